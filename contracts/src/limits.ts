@@ -1,0 +1,12 @@
+/** Every bound on what a caller or a model may send. `docs/tasks.md` lists them. */
+export const LIMITS = {
+  taskBytes: 16 * 1024 * 1024,
+  nesting: 100,
+  criteria: 50,
+  checks: 50,
+  labels: 32,
+  revisions: 20,
+  replyBytes: 4 * 1024 * 1024,
+  findingsPerCritique: 50,
+  guidanceChars: 20_000,
+} as const;

@@ -1,0 +1,72 @@
+export type JsonSchema = Record<string, unknown>;
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** JSON as the model wrote it, which may be invalid. */
+  arguments: string;
+}
+
+export type ChatMessage =
+  | { role: 'system' | 'user'; content: string }
+  | { role: 'assistant'; content: string; toolCalls?: ToolCall[] }
+  | { role: 'tool'; content: string; callId: string; name: string };
+
+export interface ToolDescription {
+  name: string;
+  description: string;
+  parameters: JsonSchema;
+}
+
+export interface ModelRequest {
+  messages: ChatMessage[];
+  maxOutputTokens: number;
+  temperature?: number;
+  /** Asks for JSON of this shape. A server may ignore it, so the caller still validates the reply. */
+  schema?: JsonSchema;
+  tools?: ToolDescription[];
+}
+
+export interface ModelReply {
+  /** Without reasoning that came in a field of its own. Think tags are still in it. */
+  text: string;
+  toolCalls: ToolCall[];
+  finish: 'stop' | 'length' | 'filtered';
+}
+
+export interface ModelFailure {
+  /** What happened and what to do. Never holds a key. */
+  message: string;
+  retryable: boolean;
+  retryAfterMs?: number;
+  /** The call used up the time that it was given. */
+  timedOut?: boolean;
+}
+
+/** What one call cost, estimated where the server did not say. `ms` leaves out the wait for a free slot. */
+export interface CallCost {
+  inputTokens: number;
+  outputTokens: number;
+  usd: number | null;
+  ms: number;
+}
+
+export type ModelOutcome =
+  { ok: true; reply: ModelReply; cost: CallCost } | { ok: false; failure: ModelFailure; cost: CallCost };
+
+export interface ModelInfo {
+  name: string;
+  provider: string;
+  /** Under about a billion parameters: it copies what it is shown, and is a weak critic. */
+  small: boolean;
+  nativeTools: boolean;
+  contextTokens: number | null;
+  /** Dollars for a million tokens; null when unknown. */
+  price: { input: number; output: number } | null;
+}
+
+/** One model. `call` makes exactly one request and never throws: retries belong to the machines. */
+export interface Model {
+  describe(): Promise<ModelInfo>;
+  call(request: ModelRequest, limits: { signal: AbortSignal; timeoutMs: number }): Promise<ModelOutcome>;
+}

@@ -1,0 +1,37 @@
+function encodingOf(bytes: Uint8Array): string {
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf-16le';
+  if (bytes[0] === 0xfe && bytes[1] === 0xff) return 'utf-16be';
+  return 'utf-8';
+}
+
+/** UTF-8, or UTF-16 with its byte order mark, which is dropped. Null for anything else: guessing corrupts text. */
+export function decodeText(bytes: Uint8Array): string | null {
+  try {
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+  } catch {
+    return null;
+  }
+}
+
+export const unifyNewlines = (text: string): string => text.replace(/\r\n?/g, '\n');
+
+/** `text` on one line, cut to `chars` with an ellipsis. */
+export function excerpt(text: string, chars: number): string {
+  const line = text
+    .slice(0, chars * 8)
+    .replace(/\s+/g, ' ')
+    .trim();
+  if (line.length <= chars && text.length <= chars * 8) return line;
+  return `${line.slice(0, chars - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+}
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+// Control characters but tab and newline, and the marks that reorder text on screen.
+const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Makes a user's or a model's text safe for a terminal, by showing what would have controlled it. */
+export const printable = (text: string): string =>
+  text
+    .replaceAll('\r\n', '\n')
+    .replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
