@@ -1,0 +1,2 @@
+export { parseDiff } from './parse.ts';
+export type { BinaryPatch, DiffLine, FileChange, Hunk, ParsedDiff } from './types.ts';

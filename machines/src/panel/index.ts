@@ -1,0 +1,1 @@
+export { SURFACES, type Surface } from './surfaces.ts';
