@@ -1,0 +1,3 @@
+export * from './download.ts';
+export * from './lock.ts';
+export { DownloadError, fetchText, type Source } from './request.ts';
