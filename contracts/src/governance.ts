@@ -114,3 +114,10 @@ export const AuditRecord = z.object({
   traceId: z.string().optional(),
 });
 export type AuditRecord = z.infer<typeof AuditRecord>;
+
+/** An approval to start covers one panel, so a diff that changes the panel is asked about again. */
+export const runGrantKey = (panel: readonly string[]): string => `run:${panel.toSorted().join(',')}`;
+
+/** An approval for the session: it covers every run of one recipe until it expires. */
+export const SessionGrant = z.object({ v: z.literal(1), by: z.string(), untilMs: z.number() });
+export type SessionGrant = z.infer<typeof SessionGrant>;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { CheckResult, Critique, Finding, RawFinding } from './finding.ts';
+import { CheckResult, Critique, Finding, Location, RawFinding } from './finding.ts';
 import { Allowance, ApprovalRequest, Grant, Spend } from './governance.ts';
 import { Plan } from './plan.ts';
 import { Warning } from './result.ts';
@@ -132,7 +132,7 @@ export type Critiqued = z.infer<typeof Critiqued>;
 export const Audited = z.object({
   type: z.literal('audited'),
   /** The critics' findings, located, each marked when it lies in a part that the revision left alone. */
-  findings: z.array(RawFinding.extend({ untouched: z.boolean() })),
+  findings: z.array(RawFinding.extend({ untouched: z.boolean(), earlierLocation: Location.nullish() })),
   /** Objections to a whole critique: it did not pass the work, yet named no fault. */
   objections: z.array(z.object({ checker: z.string().nullable(), message: z.string() })),
   /** The second opinion's doubts. They can send a run to a person, and nothing more. */

@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { CheckResult, Finding, Verdict } from './finding.ts';
 import { ApprovalRequest } from './governance.ts';
 import { Route } from './plan.ts';
-import { BlobRef } from './task.ts';
 
 export const Status = z.enum(['accepted', 'unresolved', 'waiting', 'rejected', 'failed', 'cancelled']);
 export type Status = z.infer<typeof Status>;
@@ -99,8 +98,8 @@ export const Result = z.object({
   reason: Reason,
   clearedBy: z.enum(['model', 'checks', 'heuristic', 'human']).nullable(),
   output: z.string().nullable().optional(),
-  /** In place of `output` when the result is too big for one message. It holds the whole result. */
-  outputRef: BlobRef.optional(),
+  /** In place of `output` when the result is too big for one message. `assay.read` has the whole result. */
+  outputRef: z.object({ bytes: z.int(), chunks: z.int(), sha256: z.string() }).optional(),
   verdict: Verdict.nullable(),
   score: z.number().nullable(),
   revisions: z.int(),

@@ -1,0 +1,30 @@
+/** The subjects that programs outside Assay use. */
+export const SUBJECTS = {
+  tasks: 'assay.tasks',
+  ask: 'assay.ask',
+  get: 'assay.get',
+  read: 'assay.read',
+  list: 'assay.list',
+  decide: 'assay.decide',
+  cancel: 'assay.cancel',
+  purge: 'assay.purge',
+  audit: 'assay.audit',
+  results: (id: string): string => `assay.results.${id}`,
+  events: (id: string): string => `assay.events.${id}`,
+  upload: (key: string, chunk: number | '>'): string => `assay.uploads.${key}.${chunk}`,
+} as const;
+
+export const HEADERS = {
+  traceparent: 'traceparent',
+  /** On a task with an empty body: the `BlobRef`, as JSON, of the upload that holds it. */
+  upload: 'Assay-Upload',
+  /** On a reply from `assay.read`: how many chunks the whole has, and its SHA-256. */
+  chunks: 'Assay-Chunks',
+  sha256: 'Assay-Sha256',
+} as const;
+
+/** The most that Assay puts in one message, well under a broker's default limit of 1 MiB. */
+export const CHUNK_BYTES = 768 * 1024;
+
+/** The id of a task that named none, from the sequence number on its receipt. */
+export const generatedId = (seq: number): string => `_${seq}`;

@@ -1,0 +1,2 @@
+export * from './machine.ts';
+export type { Policy, PolicyAnswer, PolicyQuestion } from './questions.ts';

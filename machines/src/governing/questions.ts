@@ -1,0 +1,77 @@
+import { type ApprovalRequest, type PermitRequest, runGrantKey, type Worker } from '@assay/contracts';
+
+export interface PolicyQuestion {
+  role: string;
+  action: string;
+  resource: { type: string; id: string; attributes: Record<string, string> };
+  context: Record<string, string | boolean | string[]>;
+}
+
+export interface PolicyAnswer {
+  allow: boolean;
+  /** The policies that decided it. None means that nothing permitted it. */
+  policies: string[];
+}
+
+export type Policy = (question: PolicyQuestion) => PolicyAnswer;
+
+/** A question for policy, and how to put it to a person if policy wants that. */
+export interface Matter {
+  question: PolicyQuestion;
+  approval: Omit<ApprovalRequest, 'policy'>;
+}
+
+const inScope = (tool: string, scope: string[]): boolean =>
+  scope.some((name) => name === tool || (name.endsWith('.*') && tool.startsWith(name.slice(0, -1))));
+
+export function startMatter(role: Worker, { recipe, panel }: PermitRequest, governed: boolean): Matter {
+  const key = runGrantKey(panel);
+  const checkers = panel.length > 0 ? `, checked by ${panel.join(', ')}` : '';
+  return {
+    question: {
+      role,
+      action: 'run.start',
+      resource: { type: 'Recipe', id: recipe, attributes: {} },
+      context: { recipe, governed, panel },
+    },
+    approval: { callKey: key, kindKey: key, kind: 'run', risk: 'low', summary: `run "${recipe}"${checkers}` },
+  };
+}
+
+export function useMatter(role: Worker, { recipe, agent, scope, use }: PermitRequest): Matter {
+  if (use.action === 'model.call') {
+    const key = `model:${role}:${use.model}`;
+    return {
+      question: {
+        role,
+        action: use.action,
+        resource: { type: 'Model', id: use.model, attributes: { provider: use.provider } },
+        context: { recipe, agent },
+      },
+      approval: {
+        callKey: key,
+        kindKey: key,
+        kind: 'external',
+        risk: 'medium',
+        summary: `call ${use.model}`,
+      },
+    };
+  }
+  const { tool, kind, risk, path = '', command = '' } = use;
+  return {
+    question: {
+      role,
+      action: use.action,
+      resource: { type: 'Tool', id: tool, attributes: { kind, risk } },
+      context: { recipe, agent, inScope: inScope(tool, scope), path, command },
+    },
+    approval: {
+      callKey: `call:${use.callId}`,
+      // A set-up step has the network, so its approval never reaches a different command.
+      kindKey: kind === 'setup' ? `setup:${command}` : `tool:${role}:${tool}:${risk}`,
+      kind,
+      risk,
+      summary: use.summary.startsWith(tool) ? use.summary : `${tool} ${use.summary}`,
+    },
+  };
+}

@@ -1,0 +1,108 @@
+import { existsSync } from 'node:fs';
+import { extname } from 'node:path';
+import { checkTask, isRecord, messageOf, type Task, UserError, unifyNewlines } from '@assay/contracts';
+import { readTextFile } from '@assay/runtime/files';
+import { parseAllDocuments } from 'yaml';
+
+interface Entry {
+  value: unknown;
+  /** For messages: the file, and the line or position when it holds many tasks. */
+  where: string;
+}
+
+const entriesOf = (values: unknown[], name: string): Entry[] =>
+  values.map((value, index) => ({ value, where: values.length > 1 ? `${name}, task ${index + 1}` : name }));
+
+function parseJson(text: string, where: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const offset = Number(/position (\d+)/.exec(messageOf(error))?.[1] ?? Number.NaN);
+    const line = text.includes('\n') && offset >= 0 ? `:${text.slice(0, offset).split('\n').length}` : '';
+    const hint = /[“”]/.test(text) ? 'Use straight quotes, not curly ones.' : 'Correct the JSON.';
+    throw new UserError(`${where}${line}: not valid JSON: ${messageOf(error)}. ${hint}`);
+  }
+}
+
+const fromJson = (text: string, name: string): Entry[] => entriesOf([parseJson(text, name)].flat(), name);
+
+const fromJsonLines = (text: string, name: string): Entry[] =>
+  text.split('\n').flatMap((line, index) => {
+    const where = `${name}:${index + 1}`;
+    return line.trim() === '' ? [] : [{ value: parseJson(line.trim(), where), where }];
+  });
+
+/** YAML keeps curly quotes as part of a value, so a check for “v2” would silently look for the quotes too. */
+function refuseCurlyDelimiters(text: string, name: string): void {
+  const line = text.split('\n').findIndex((source) => /^[ -]*[\w]+: +\[? *[“‘].*[”’] *\]? *$/.test(source));
+  if (line < 0) return;
+  throw new UserError(
+    `${name}:${line + 1}: a value is wrapped in curly quotes, which YAML reads as part of it. ` +
+      'Use straight quotes, around the curly ones if you mean them.',
+  );
+}
+
+function fromYaml(text: string, name: string): Entry[] {
+  refuseCurlyDelimiters(text, name);
+  const values = parseAllDocuments(text).flatMap((document) => {
+    const [error] = document.errors;
+    if (!error) return document.toJS() ?? [];
+    const cause = error.message.split('\n')[0]?.replace(/ at line.*/, '');
+    const remedy = error.code === 'TAB_AS_INDENT' ? 'Indent with spaces.' : 'Correct the YAML.';
+    throw new UserError(`${name}:${error.linePos?.[0].line ?? 1}: not valid YAML: ${cause}. ${remedy}`);
+  });
+  return entriesOf(values, name);
+}
+
+const fromText = (text: string, where: string): Entry[] => [{ value: { goal: text.trim() }, where }];
+
+function fromAnything(text: string, name: string): Entry[] {
+  if (/^\s*\{.*\}[ \t]*\n\s*\{/.test(text)) return fromJsonLines(text, name);
+  if (/^\s*(\[\s*)?\{/.test(text)) return fromJson(text, name);
+  return /^goal:/m.test(text) ? fromYaml(text, name) : fromText(text, name);
+}
+
+const READERS: Record<string, (text: string, name: string) => Entry[]> = {
+  '.json': fromJson,
+  '.jsonl': fromJsonLines,
+  '.ndjson': fromJsonLines,
+  '.yaml': fromYaml,
+  '.yml': fromYaml,
+  '.txt': fromText,
+  '.md': fromText,
+};
+
+function readEntries(argument: string): Entry[] {
+  if (argument === '-') return fromAnything(unifyNewlines(readTextFile('-')), 'standard input');
+  const reader = READERS[extname(argument).toLowerCase()];
+  // "Summarise notes.md" is a goal; "notes.md" is a file, and a missing one is an error.
+  if (reader && (!/\s/.test(argument) || existsSync(argument))) {
+    return reader(unifyNewlines(readTextFile(argument)), argument);
+  }
+  return argument.trimStart().startsWith('{')
+    ? fromJson(argument, 'the task')
+    : fromText(argument, 'the goal');
+}
+
+/** Checks given by a bare name may be an operator's, which only the stack that runs the task can tell. */
+const bareCheckNames = (value: unknown): string[] =>
+  isRecord(value) && Array.isArray(value.checks)
+    ? value.checks.flatMap((check) =>
+        isRecord(check) && Object.keys(check).length === 1 ? [String(check.type)] : [],
+      )
+    : [];
+
+/** The tasks that GOAL, FILE or `-` stands for, with `overrides` from the command line laid over each. */
+export function readTasks(argument: string, overrides: Partial<Task> = {}): Task[] {
+  const entries = readEntries(argument);
+  if (entries.length === 0) throw new UserError(`${argument} holds no task. Give it a "goal".`);
+  const problems: string[] = [];
+  const tasks = entries.flatMap(({ value, where }) => {
+    const fields = typeof value === 'string' ? { goal: value } : value;
+    const parsed = checkTask(isRecord(fields) ? { ...fields, ...overrides } : fields, bareCheckNames(fields));
+    if (!parsed.ok) problems.push(`${where}: ${parsed.message}`);
+    return parsed.ok ? [parsed.task] : [];
+  });
+  if (problems.length > 0) throw new UserError(problems.join('\n'));
+  return tasks;
+}
