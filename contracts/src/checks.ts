@@ -1,24 +1,100 @@
+import { RE2JS } from 're2js';
 import { z } from 'zod';
 
-const values = z.array(z.string().min(1)).min(1);
+export const CHECK_LIMITS = {
+  values: 200,
+  patternChars: 1000,
+  /** Matching takes time in proportion to the compiled pattern, which `{n}` multiplies. */
+  patternInstructions: 2500,
+} as const;
+
+/** Compiles a user's pattern for the linear-time engine. Throws if it is invalid. */
+export function compilePattern(spec: { pattern: string; ignoreCase?: boolean; multiline?: boolean }): RE2JS {
+  const flags = (spec.ignoreCase ? RE2JS.CASE_INSENSITIVE : 0) | (spec.multiline ? RE2JS.MULTILINE : 0);
+  return RE2JS.compile(RE2JS.translateRegExp(spec.pattern), flags);
+}
+
+function patternProblem(pattern: string): string | null {
+  if (pattern.length > CHECK_LIMITS.patternChars)
+    return `is longer than ${CHECK_LIMITS.patternChars} characters`;
+  try {
+    const fits = compilePattern({ pattern }).programSize() <= CHECK_LIMITS.patternInstructions;
+    return fits ? null : 'repeats too much to match quickly; use smaller {n} counts, or a length check';
+  } catch (error) {
+    const cause = (error as Error).message.replace('error parsing regexp: ', '');
+    const remedy = /\(\?<?[=!]|\\[1-9k]/.test(pattern)
+      ? '. Lookarounds and backreferences are not supported; use several checks, or "not_matches"'
+      : '';
+    return `is not a valid pattern: ${cause}${remedy}`;
+  }
+}
+
+function isScript(name: string): boolean {
+  try {
+    return /^[A-Za-z_]+$/.test(name) && Boolean(new RegExp(`\\p{Script=${name}}`, 'u'));
+  } catch {
+    return false;
+  }
+}
+
+const value = z.string().min(1, 'must not be empty');
+const values = z.array(value).min(1, 'needs at least one value').max(CHECK_LIMITS.values);
+const flag = z.boolean().optional();
 const count = z.int().min(0);
 const range = { min: count.optional(), max: count.optional() };
+const literals = { values, ignoreCase: flag, wholeWord: flag };
+const pattern = {
+  pattern: value.superRefine((source, context) => {
+    const message = patternProblem(source);
+    if (message) context.addIssue({ code: 'custom', message });
+  }),
+  ignoreCase: flag,
+  /** `^` and `$` match at every line. */
+  multiline: flag,
+  /** What the pattern stands for, such as "an ISO date". Models follow words better than patterns. */
+  description: value.optional(),
+};
+const script = z.string().refine(isScript, 'is not a Unicode script, such as "Latin", "Cyrillic" or "Han"');
+
+type Range = { min?: number; max?: number };
+const ordered = z.refine<Range>(({ min = 0, max = Infinity }) => min <= max, {
+  path: ['min'],
+  error: 'is greater than "max", so nothing could pass',
+});
+const bounded = z.refine<Range>(({ min, max }) => min !== undefined || max !== undefined, {
+  error: 'needs "min", "max" or both',
+});
+const counted = <Type extends string>(type: Type) =>
+  z.strictObject({ type: z.literal(type), ...range }).check(bounded, ordered);
 
 export const CheckSpec = z.discriminatedUnion('type', [
-  z.strictObject({ type: z.literal('contains'), values, ignoreCase: z.boolean().optional() }),
-  z.strictObject({ type: z.literal('excludes'), values, ignoreCase: z.boolean().optional() }),
-  z.strictObject({ type: z.literal('matches'), pattern: z.string(), ignoreCase: z.boolean().optional() }),
+  /** The range bounds how often each value occurs, or with `any` all of them together. */
+  z.strictObject({ type: z.literal('contains'), ...literals, any: flag, ...range }).check(ordered),
+  z.strictObject({ type: z.literal('excludes'), ...literals }),
+  z.strictObject({ type: z.literal('matches'), ...pattern, ...range }).check(ordered),
+  z.strictObject({ type: z.literal('not_matches'), ...pattern }),
+  z.strictObject({ type: z.literal('one_of'), values, ignoreCase: flag }),
   z.strictObject({ type: z.literal('min_length'), chars: count }),
   z.strictObject({ type: z.literal('max_length'), chars: count }),
   z.strictObject({ type: z.literal('no_placeholders') }),
-  z.strictObject({ type: z.literal('json') }),
-  z.strictObject({ type: z.literal('words'), ...range }),
-  z.strictObject({ type: z.literal('sentences'), ...range }),
-  z.strictObject({ type: z.literal('paragraphs'), ...range }),
-  z.strictObject({ type: z.literal('bullets'), ...range }),
-  z.strictObject({ type: z.literal('starts_with'), value: z.string().min(1) }),
-  z.strictObject({ type: z.literal('ends_with'), value: z.string().min(1) }),
+  z.strictObject({ type: z.literal('json'), allowFence: flag }),
+  counted('words'),
+  counted('sentences'),
+  z
+    .strictObject({ type: z.literal('paragraphs'), ...range, separator: value.optional() })
+    .check(bounded, ordered),
+  counted('bullets'),
+  counted('headings'),
+  counted('lines'),
+  z.strictObject({
+    type: z.literal('starts_with'),
+    value,
+    ignoreCase: flag,
+    paragraph: z.int().min(1).optional(),
+  }),
+  z.strictObject({ type: z.literal('ends_with'), value, ignoreCase: flag }),
   z.strictObject({ type: z.literal('case'), value: z.enum(['lower', 'upper']) }),
+  z.strictObject({ type: z.literal('script'), value: script }),
   z.strictObject({
     type: z.literal('command'),
     run: z.string().min(1),

@@ -1,0 +1,83 @@
+import { type CheckSpec, plural } from '@assay/contracts';
+import { countCharacters, countLines, countParagraphs, countWords } from './counts.ts';
+import { json, letterCase, noPlaceholders, script } from './form.ts';
+import { contains, endsWith, excludes, oneOf, startsWith } from './literals.ts';
+import {
+  adjustment,
+  describeRange,
+  distanceFrom,
+  failed,
+  literal,
+  type Outcome,
+  type Range,
+  type SpecOf,
+  within,
+} from './outcome.ts';
+import { matches } from './patterns.ts';
+import { NOUNS } from './requirements.ts';
+import { countSentences } from './sentences.ts';
+
+export type OutsideSpec = SpecOf<'command' | 'custom'>;
+
+function measure(count: number, range: Range, noun: string, how = ''): Outcome {
+  if (within(count, range)) return { passed: plural(count, noun) };
+  const problem = `${plural(count, noun)}${how}; needs ${describeRange(range)}`;
+  return failed({ problem, remedy: adjustment(count, range, noun) }, distanceFrom(count, range));
+}
+
+/** Runs one built-in check. `work` is composed (NFC), has only "\n" for line breaks, and no space at its end. */
+export function evaluate(spec: Exclude<CheckSpec, OutsideSpec>, work: string): Outcome {
+  switch (spec.type) {
+    case 'contains':
+      return contains(spec, work);
+    case 'excludes':
+      return excludes(spec, work);
+    case 'matches':
+    case 'not_matches':
+      return matches(spec, work);
+    case 'one_of':
+      return oneOf(spec, work);
+    case 'min_length':
+      return measure(countCharacters(work), { min: spec.chars }, 'character');
+    case 'max_length':
+      return measure(countCharacters(work), { max: spec.chars }, 'character');
+    case 'no_placeholders':
+      return noPlaceholders(work);
+    case 'json':
+      return json(spec, work);
+    case 'words':
+      return measure(countWords(work), spec, NOUNS.words);
+    case 'sentences':
+      return measure(countSentences(work), spec, NOUNS.sentences);
+    case 'paragraphs': {
+      const how = spec.separator?.trim() ? ` separated by ${literal(spec.separator)}` : '';
+      return measure(countParagraphs(work, spec.separator), spec, NOUNS.paragraphs, how);
+    }
+    case 'bullets':
+      return measure(
+        countLines(work, ({ kind }) => kind === 'bullet'),
+        spec,
+        NOUNS.bullets,
+      );
+    case 'headings':
+      return measure(
+        countLines(work, ({ kind }) => kind === 'heading'),
+        spec,
+        NOUNS.headings,
+      );
+    case 'lines':
+      return measure(
+        countLines(work, ({ text }) => text !== ''),
+        spec,
+        NOUNS.lines,
+      );
+    case 'starts_with':
+      return startsWith(spec, work);
+    case 'ends_with':
+      return endsWith(spec, work);
+    case 'case':
+      return letterCase(spec, work);
+    case 'script':
+      return script(spec, work);
+  }
+}

@@ -1,0 +1,4 @@
+export { decodeCritique } from './critique.ts';
+export { type Decoded, decodeJson } from './json.ts';
+export { stripReasoning } from './reasoning.ts';
+export { type CritiqueSchemaOptions, critiqueSchema } from './schema.ts';

@@ -1,0 +1,56 @@
+import { type ArtifactKind, type JsonSchema, SEVERITIES, Verdict } from '@assay/contracts';
+
+/** Providers cap the size of a schema's enums. Past this, the audit alone checks the rule. */
+const MAX_LISTED_RULES = 200;
+
+/** With these, a reply that fills every field ends within about 700 tokens. */
+const BOUNDS = {
+  findings: 3,
+  rule: 60,
+  place: 80,
+  quote: 100,
+  description: 160,
+  suggestion: 120,
+  summary: 160,
+};
+
+export interface CritiqueSchemaOptions {
+  rules: string[];
+  artifact: ArtifactKind;
+  citations: boolean;
+  /** Caps lists and strings, for a small model under a grammar. Some hosted providers refuse these keywords. */
+  bounded?: boolean;
+}
+
+const object = (properties: Record<string, JsonSchema>): JsonSchema => ({
+  type: 'object',
+  properties,
+  required: Object.keys(properties),
+  additionalProperties: false,
+});
+
+/** The shape of a critique, for constrained output. Fields are in the order to think in: evidence before judgement. */
+export function critiqueSchema({ rules, artifact, citations, bounded }: CritiqueSchemaOptions): JsonSchema {
+  const string = (maxLength: number): JsonSchema => ({
+    type: 'string',
+    ...(bounded && { minLength: 1, maxLength }),
+  });
+  const nullable = (maxLength: number): JsonSchema => ({ anyOf: [string(maxLength), { type: 'null' }] });
+  const ids = [...new Set(rules)];
+  const finding = object({
+    rule:
+      ids.length > 0 && ids.length <= MAX_LISTED_RULES ? { type: 'string', enum: ids } : string(BOUNDS.rule),
+    ...(artifact === 'json' && { path: nullable(BOUNDS.place) }),
+    ...(artifact === 'change' && { file: nullable(BOUNDS.place) }),
+    evidence: nullable(BOUNDS.quote),
+    ...(citations && { citation: nullable(BOUNDS.quote) }),
+    description: string(BOUNDS.description),
+    suggestion: nullable(BOUNDS.suggestion),
+    severity: { type: 'string', enum: [...SEVERITIES] },
+  });
+  return object({
+    findings: { type: 'array', items: finding, ...(bounded && { maxItems: BOUNDS.findings }) },
+    summary: string(BOUNDS.summary),
+    verdict: { type: 'string', enum: Verdict.options },
+  });
+}

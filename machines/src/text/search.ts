@@ -1,0 +1,48 @@
+/** Offsets into a text; `end` is exclusive. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+/** Past this length the engine's own search can take quadratic time. */
+const NATIVE_SEARCH_CHARS = 200;
+
+function* knuthMorrisPratt(text: string, needle: string, from: number): Generator<number> {
+  const borders = new Uint32Array(needle.length);
+  const extend = (matched: number, code: number): number => {
+    let length = matched;
+    while (length > 0 && needle.charCodeAt(length) !== code) length = borders[length - 1] ?? 0;
+    return needle.charCodeAt(length) === code ? length + 1 : 0;
+  };
+  for (let index = 1; index < needle.length; index++) {
+    borders[index] = extend(borders[index - 1] ?? 0, needle.charCodeAt(index));
+  }
+  for (let index = from, matched = 0; index < text.length; index++) {
+    matched = extend(matched, text.charCodeAt(index));
+    if (matched === needle.length) yield index + 1 - matched;
+  }
+}
+
+/** Where each occurrence of `needle` starts, overlapping ones too, in linear time. */
+export function* occurrences(text: string, needle: string, from = 0): Generator<number> {
+  if (needle.length > NATIVE_SEARCH_CHARS) yield* knuthMorrisPratt(text, needle, from);
+  else if (needle !== '') {
+    for (let at = text.indexOf(needle, from); at >= 0; at = text.indexOf(needle, at + 1)) yield at;
+  }
+}
+
+/** The scripts that put no spaces between words, as the inside of a character class. */
+export const UNSPACED_SCRIPTS = ['Han', 'Hiragana', 'Katakana', 'Thai', 'Lao', 'Khmer', 'Myanmar']
+  .map((script) => `\\p{sc=${script}}`)
+  .join('');
+
+const WORD_CHARACTER = new RegExp(`^(?![${UNSPACED_SCRIPTS}\\ufe0f\\u30fc])[\\p{L}\\p{N}\\p{M}]`, 'u');
+
+/** A letter or digit of a script in which it would join its neighbours into one word. */
+export const isWordCharacter = (character: string): boolean => WORD_CHARACTER.test(character);
+
+const splitsWord = (text: string, at: number): boolean =>
+  isWordCharacter(text.charAt(at - 1)) && isWordCharacter(text.charAt(at));
+
+export const isWholeWords = (text: string, { start, end }: Span): boolean =>
+  !splitsWord(text, start) && !splitsWord(text, end);
