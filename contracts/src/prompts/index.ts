@@ -1,0 +1,31 @@
+/** `{{name}}`, or `\{{`, which stands for the braces themselves. */
+const PLACEHOLDER = /\\\{\{|\{\{([^{}\n]{0,80})\}\}/g;
+
+/** Fills in `{{name}}` in one pass, so that filled-in text stays text. A name with no value is left as written. */
+export function fillPlaceholders(text: string, values: Readonly<Record<string, string>>): string {
+  return text.replace(PLACEHOLDER, (whole, inner: string | undefined) => {
+    if (inner === undefined) return '{{';
+    const name = inner.trim();
+    return Object.hasOwn(values, name) ? (values[name] ?? whole) : whole;
+  });
+}
+
+export function findPlaceholders(text: string): { name: string; offset: number }[] {
+  return [...text.matchAll(PLACEHOLDER)].flatMap(({ 1: inner, index }) =>
+    inner === undefined ? [] : [{ name: inner.trim(), offset: index }],
+  );
+}
+
+/** The prompts that a run may use, besides its checkers' own. */
+export const PROMPT_IDS = [
+  'draft',
+  'revise',
+  'critique',
+  'second-opinion',
+  'draft-json',
+  'repair-json',
+  'critique-json',
+  'critique-change',
+  'react',
+] as const;
+export type PromptId = (typeof PROMPT_IDS)[number];

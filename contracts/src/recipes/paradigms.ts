@@ -1,0 +1,113 @@
+import type { ArtifactKind } from '../plan.ts';
+import type { Contract } from './block.ts';
+import type { DirectiveName } from './directives/index.ts';
+import type { Run } from './directives/targets.ts';
+
+/** One way of running the loop: what a recipe may say under it, and the plan when the recipe says nothing. */
+export interface Paradigm extends Contract<DirectiveName> {
+  /** The first is the default. */
+  artifacts: readonly [ArtifactKind, ...ArtifactKind[]];
+  /** An agent of this paradigm only writes, so another can hand it a revision. */
+  takesDelegation: boolean;
+  /** Whether an agent keeps its tools when it revises its own work. */
+  revisesWithTools: boolean;
+  /** Sets its defaults, before any directive is lowered. */
+  lower(run: Run): void;
+}
+
+type Takes = Paradigm['takes'];
+
+const WRITING: Takes = {
+  'drafter model': 'once',
+  temperature: 'once',
+  'work is': 'once',
+  reference: 'many',
+  draft: 'once',
+  check: 'many',
+  view: 'once',
+  revise: 'once',
+  'on cap': 'once',
+  'on regression': 'once',
+  budget: 'many',
+  wait: 'once',
+  'allow revisions': 'once',
+  'allow budget': 'many',
+  forbid: 'many',
+};
+
+const REVIEWING: Takes = {
+  'critic model': 'once',
+  'verifier model': 'once',
+  critique: 'many',
+  severity: 'once',
+  score: 'once',
+  rigor: 'once',
+  'second opinion': 'once',
+  heuristics: 'once',
+  'on unavailable': 'once',
+  'on disputed': 'once',
+  'allow severity': 'once',
+};
+
+const NEED_REVISE = { 'on cap': 'revise', 'on regression': 'revise', 'allow revisions': 'revise' } as const;
+
+const REVIEWED = {
+  order: ['draft', 'critique', 'revise'],
+  requires: { ...NEED_REVISE, revise: 'critique' },
+  takesDelegation: false,
+} as const;
+
+const LONG_RUN_SECONDS = 2 * 3600;
+
+export const PARADIGMS: Readonly<Record<string, Paradigm>> = {
+  react: {
+    takes: { ...WRITING, 'may use': 'many' },
+    order: ['draft', 'check', 'revise'],
+    requires: { ...NEED_REVISE, revise: 'check' },
+    artifacts: ['text', 'json', 'change'],
+    takesDelegation: true,
+    revisesWithTools: true,
+    lower({ plan }) {
+      plan.review = null;
+    },
+  },
+  critic: {
+    ...REVIEWED,
+    takes: { ...WRITING, ...REVIEWING, 'may use': 'many' },
+    artifacts: ['text', 'json'],
+    revisesWithTools: false,
+    lower({ plan }) {
+      plan.revision.max = 2;
+    },
+  },
+  closure: {
+    ...REVIEWED,
+    takes: { ...WRITING, ...REVIEWING, rules: 'once' },
+    artifacts: ['json'],
+    revisesWithTools: false,
+    lower({ plan, review }) {
+      plan.minScore = 95;
+      plan.budget.seconds = LONG_RUN_SECONDS;
+      plan.revision.max = 3;
+      plan.revision.onCap = 'escalate';
+      plan.revision.onRegression = 'escalate';
+      review.onUnavailable = 'escalate';
+      review.onDisputed = 'escalate';
+    },
+  },
+  panel: {
+    ...REVIEWED,
+    takes: { ...WRITING, ...REVIEWING, 'may use': 'many', checkers: 'once' },
+    artifacts: ['change'],
+    revisesWithTools: true,
+    lower({ plan, review, vocabulary }) {
+      plan.minSeverity = 'critical';
+      plan.budget.seconds = LONG_RUN_SECONDS;
+      plan.writer.tools = [...vocabulary.tools];
+      plan.revision.max = 2;
+      review.checkers = [...vocabulary.checkers];
+      review.onUnavailable = 'escalate';
+      review.onDisputed = 'escalate';
+    },
+  },
+};

@@ -1,0 +1,75 @@
+import type { Plan, Review, Route, Task } from '@assay/contracts';
+import { fillPlaceholders, type PromptId } from '@assay/contracts/prompts';
+import type { Catalog, Recipe } from '@assay/contracts/recipes';
+import { refusalsOf } from './refusals.ts';
+import { routeTask } from './route.ts';
+
+export type Planned = { ok: true; plan: Plan; route: Route } | { ok: false; message: string };
+
+const USES_PROMPT: Record<PromptId, (plan: Recipe['plan']) => boolean> = {
+  draft: () => true,
+  revise: () => true,
+  critique: ({ review }) => review !== null,
+  'second-opinion': ({ review }) => Boolean(review?.secondOpinion),
+  'draft-json': ({ artifact }) => artifact === 'json',
+  'repair-json': ({ artifact }) => artifact === 'json',
+  'critique-json': ({ artifact, review }) => artifact === 'json' && review !== null,
+  'critique-change': ({ artifact, review }) => artifact === 'change' && review !== null,
+  react: ({ writer, revision, review }) =>
+    writer.tools.length > 0 || revision.writer.tools.length > 0 || Boolean(review?.checkers),
+};
+
+function pinPrompts(plan: Recipe['plan'], { prompts }: Catalog): Plan['prompts'] {
+  const own = Object.entries(USES_PROMPT).flatMap(([id, uses]) => (uses(plan) ? [id] : []));
+  const checkers = plan.review?.checkers?.map(({ prompt }) => prompt) ?? [];
+  return Object.fromEntries([...own, ...checkers].flatMap((id) => (prompts[id] ? [[id, prompts[id]]] : [])));
+}
+
+function reviewFor(task: Task, review: Review, catalog: Catalog): Review {
+  const { goal, criteria = [], panel } = task;
+  const own = review.checkers;
+  return {
+    ...review,
+    criteria: [
+      ...review.criteria.map(({ id, text }) => ({ id, text: fillPlaceholders(text, { goal }) })),
+      ...criteria.map((text, index) => ({ id: `c${index + 1}`, text })),
+    ],
+    // A vetoed checker stays, so that selection can say why it was skipped.
+    checkers:
+      own &&
+      catalog.checkers.filter(({ id }) => panel?.add?.includes(id) || own.some((one) => one.id === id)),
+  };
+}
+
+function applyTask(task: Task, plan: Recipe['plan'], catalog: Catalog): Recipe['plan'] {
+  const { pack, review, revision } = plan;
+  const budget = Object.entries(task.budget ?? {}).filter(([, amount]) => amount !== undefined);
+  return {
+    ...plan,
+    // A schema is enforced only on JSON work.
+    artifact: task.schema === undefined ? plan.artifact : 'json',
+    checks: [...plan.checks, ...(task.checks ?? [])],
+    pack: pack && { ...pack, rules: pack.rules.filter(({ id }) => !task.waive?.includes(id)) },
+    review: review && reviewFor(task, review, catalog),
+    revision: { ...revision, max: task.maxRevisions ?? revision.max },
+    minSeverity: task.minSeverity ?? plan.minSeverity,
+    rigor: task.rigor ?? plan.rigor,
+    budget: { ...plan.budget, ...Object.fromEntries(budget) },
+    escalate: task.escalate ?? plan.escalate,
+  };
+}
+
+/** Routes a task and applies its choices to the recipe's plan. The plan shares data with the catalog: do not change it. */
+export function planTask(task: Task, catalog: Catalog): Planned {
+  const routed = routeTask(task, catalog.recipes);
+  if (typeof routed === 'string') return { ok: false, message: routed };
+  const { recipe, why } = routed;
+  const refusals = refusalsOf(task, recipe, catalog);
+  if (refusals.length > 0) return { ok: false, message: refusals.join('\n') };
+  const plan = applyTask(task, recipe.plan, catalog);
+  return {
+    ok: true,
+    plan: { ...plan, prompts: pinPrompts(plan, catalog) },
+    route: { recipe: recipe.name, why },
+  };
+}

@@ -1,0 +1,58 @@
+import { type CustomCheck, type Diagnostic, UserError } from '@assay/contracts';
+import type { Catalog } from '@assay/contracts/recipes';
+import { TOOL_NAMES } from '@assay/contracts/tools';
+import { loadCustomChecks } from '../custom-checks/index.ts';
+import type { Env } from '../files/index.ts';
+import { loadMcpServers } from '../mcp/servers.ts';
+import { loadPolicy } from '../policy/index.ts';
+import { formatDiagnostics } from './diagnostics.ts';
+import { configFolders } from './folders.ts';
+import { loadModels } from './models.ts';
+import { loadPrompts } from './prompts.ts';
+import { loadRecipes } from './recipes.ts';
+
+export { formatDiagnostics, quoteSources } from './diagnostics.ts';
+export { configFolders } from './folders.ts';
+
+export interface Config {
+  catalog: Catalog;
+  customChecks: ReadonlyMap<string, CustomCheck>;
+}
+
+/** Reads the shipped folder with `ASSAY_CONFIG` laid over it. Use `config` only when there is no diagnostic. */
+export async function loadConfig(env: Env): Promise<{ config: Config; diagnostics: Diagnostic[] }> {
+  const folders = configFolders(env);
+  const { customChecks, diagnostics } = await loadCustomChecks(env);
+  const mcp = loadMcpServers(env);
+  diagnostics.push(...mcp.diagnostics, ...loadPolicy(env).diagnostics);
+  const { prompts, checkers } = loadPrompts(folders, diagnostics);
+  const names = {
+    tools: TOOL_NAMES,
+    mcpServers: mcp.servers.map(({ name }) => name),
+    customChecks: [...customChecks.keys()],
+    packs: [],
+    checkers,
+    models: loadModels(folders, diagnostics),
+  };
+  const recipes = loadRecipes(folders, names, diagnostics);
+  const catalog = { recipes, prompts, checkers, customChecks: names.customChecks };
+  return { config: { catalog, customChecks }, diagnostics: inFileOrder(diagnostics) };
+}
+
+function inFileOrder(diagnostics: Diagnostic[]): Diagnostic[] {
+  // A folder that two loaders cannot list is one fault.
+  const distinct = new Map(diagnostics.map((diagnostic) => [JSON.stringify(diagnostic), diagnostic]));
+  return [...distinct.values()].sort(
+    (one, other) =>
+      Number(one.file > other.file) - Number(one.file < other.file) ||
+      one.line - other.line ||
+      one.column - other.column,
+  );
+}
+
+/** The config, or a `UserError` that holds every diagnostic as `assay lint` prints it. */
+export async function requireConfig(env: Env): Promise<Config> {
+  const { config, diagnostics } = await loadConfig(env);
+  if (diagnostics.length > 0) throw new UserError(formatDiagnostics(diagnostics));
+  return config;
+}
