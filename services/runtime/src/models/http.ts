@@ -1,0 +1,121 @@
+import { LIMITS, messageOf } from '@assay/contracts';
+import type { Dispatcher } from 'undici';
+import type { Env } from '../files/index.ts';
+import type { Endpoint } from './endpoint.ts';
+import { setting } from './settings.ts';
+
+type Headers = Record<string, string | string[] | undefined>;
+
+export type Fault =
+  | { kind: 'status'; status: number; headers: Headers; body: string }
+  | {
+      kind: 'unreachable' | 'dropped' | 'unreadable' | 'unfinished' | 'too-long' | 'prompt-cut';
+      detail: string;
+    }
+  | { kind: 'oversized' };
+
+/** It has no `code` or `cause`, so the provider packages pass it on unwrapped. */
+export class ExchangeError extends Error {
+  readonly fault: Fault;
+
+  constructor(fault: Fault) {
+    super(fault.kind);
+    this.fault = fault;
+  }
+}
+
+export interface HttpRequest {
+  url: string;
+  headers?: Record<string, string>;
+  /** With a body the request is a POST. */
+  body?: string;
+  signal?: AbortSignal | null;
+}
+
+export interface Http {
+  /** The body of a successful reply. Anything else throws an `ExchangeError`. */
+  send(endpoint: Endpoint, request: HttpRequest): Promise<string>;
+  close(): Promise<void>;
+}
+
+const NEVER_CONNECTED =
+  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT)$|CERT|SSL|TLS|SIGNATURE/;
+const LOOPBACK = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1\])([:/]|$)/;
+// A slow model sends nothing for many minutes. Each call has its own time limit instead.
+const PATIENT = { headersTimeout: 0, bodyTimeout: 0 };
+
+function networkError(error: unknown): ExchangeError {
+  const code = String((error as NodeJS.ErrnoException | undefined)?.code ?? '');
+  const kind = NEVER_CONNECTED.test(code) ? 'unreachable' : 'dropped';
+  return new ExchangeError({ kind, detail: messageOf(error) || code });
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A server that has already sent its 200 can only report a failure in the body. */
+function holdsError(body: string): boolean {
+  if (!body.includes('"error"')) return false;
+  const parsed = parseJson(body);
+  return parsed === undefined || Boolean((parsed as { error?: unknown } | null)?.error);
+}
+
+async function readBody(body: AsyncIterable<Buffer>): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of body) {
+    bytes += chunk.length;
+    if (bytes > LIMITS.replyBytes) throw new ExchangeError({ kind: 'oversized' });
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+async function openPools(env: Env): Promise<{ direct: Dispatcher; outside: Dispatcher }> {
+  const { Agent, EnvHttpProxyAgent } = await import('undici');
+  const either = (name: string) => setting(env, name.toLowerCase()) ?? setting(env, name) ?? '';
+  const proxies = { httpProxy: either('HTTP_PROXY'), httpsProxy: either('HTTPS_PROXY') };
+  const direct = new Agent(PATIENT);
+  if (!proxies.httpProxy && !proxies.httpsProxy) return { direct, outside: direct };
+  return { direct, outside: new EnvHttpProxyAgent({ ...PATIENT, ...proxies, noProxy: either('NO_PROXY') }) };
+}
+
+/** Pooled connections for all models. Redirects are not followed, so a key goes only where it was meant to. */
+export function openHttp(env: Env): Http {
+  let pools: ReturnType<typeof openPools> | undefined;
+  return {
+    async send(endpoint, { url, headers, body, signal }) {
+      try {
+        pools ??= openPools(env);
+        const { direct, outside } = await pools;
+        const { origin, pathname } = new URL(url);
+        const response = await (endpoint.provider === 'local' || LOOPBACK.test(url)
+          ? direct
+          : outside
+        ).request({
+          origin,
+          path: pathname + endpoint.query,
+          method: body === undefined ? 'GET' : 'POST',
+          headers: { 'content-type': 'application/json', ...headers },
+          body,
+          signal,
+        });
+        const text = await readBody(response.body);
+        const status = response.statusCode;
+        if (status < 300 && !holdsError(text)) return text;
+        throw new ExchangeError({ kind: 'status', status, headers: response.headers, body: text });
+      } catch (error) {
+        throw error instanceof ExchangeError ? error : networkError(error);
+      }
+    },
+    async close() {
+      const open = await pools?.catch(() => undefined);
+      await Promise.all([...new Set(Object.values(open ?? {}))].map((pool) => pool.destroy()));
+    },
+  };
+}

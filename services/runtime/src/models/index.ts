@@ -1,0 +1,4 @@
+export { isLocalModel, type ModelRole, modelNameFor } from './names.ts';
+export { modelProblems, openModels } from './open.ts';
+export type { Models } from './port.ts';
+export { MODEL_KEY_VARIABLES } from './secrets.ts';
