@@ -19,6 +19,17 @@ function takeLine(cursor: Cursor, mark: DiffLine['mark']): DiffLine {
 
 const atNextFile = (cursor: Cursor): boolean => cursor.atMarkers && cursor.peek(2).startsWith('@@');
 
+/** Whether changed lines follow a finished hunk. Skipping them as prose would lose them silently. */
+function runsOn(cursor: Cursor): boolean {
+  let ahead = 0;
+  while (cursor.peek(ahead).startsWith(' ')) ahead++;
+  if (cursor.peek(ahead) === '' && cursor.peek(ahead + 1).startsWith('+')) return true;
+  const line = cursor.peek(ahead);
+  if (line.startsWith('--- ') && cursor.peek(ahead + 1).startsWith('+++ ')) return false;
+  // A mailed patch ends with "-- ", and `git log --stat` may go on with "---".
+  return /^[+-]/.test(line) && !/^--[ -]?$/.test(line);
+}
+
 function countedLines(cursor: Cursor, counts: { before: number; after: number }): DiffLine[] {
   const lines: DiffLine[] = [];
   let { before, after } = counts;
@@ -31,10 +42,7 @@ function countedLines(cursor: Cursor, counts: { before: number; after: number })
     }
     lines.push(takeLine(cursor, mark));
   }
-  // A mailed patch ends with "-- ", and `git log --stat` may go on with "---".
-  if (/^[+-]/.test(cursor.peek()) && !/^--[ -]?$/.test(cursor.peek()) && !cursor.atMarkers) {
-    cursor.fail(`a hunk has more lines than its @@ line counts. ${REMEDY}`);
-  }
+  if (runsOn(cursor)) cursor.fail(`a hunk has more lines than its @@ line counts. ${REMEDY}`);
   return lines;
 }
 

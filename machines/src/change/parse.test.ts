@@ -138,6 +138,7 @@ it.each([
   ['prose', 'I fixed it.\n--- \n+++ great\n- one\n+ two\n', 'not a unified diff'],
   ['a hunk cut short', `${HEAD}@@ -1,3 +1,3 @@\n a\n-b\n`, 'Line 5 of the diff: a hunk does not have'],
   ['a hunk that runs on', `${HEAD}@@ -1 +1 @@\n-a\n+b\n+c\n`, 'more lines'],
+  ['a hunk that runs on after context', `${HEAD}@@ -1 +1 @@\n-a\n+b\n c\n-d\n`, 'more lines'],
   ['a hunk with no file', '@@ -1 +1 @@\n-a\n+b\n', 'belongs to no file'],
   ['a hunk with no numbers', `${HEAD}@@ ... @@\n-a\n+b\n`, 'line numbers'],
   ['a header alone', 'diff --git a/x b/x\nindex 1..2 100644\n', 'no hunk'],

@@ -150,3 +150,10 @@ export function parseDiff(text: string, { recount = false } = {}): ParsedDiff {
   const cause = text.trim() === '' ? 'The diff is empty.' : 'The text is not a unified diff.';
   return { ok: false, problem: `${cause} Give changes as "git diff" or "diff -u" writes them.` };
 }
+
+/** The files of a diff that is under review, however it was counted. None if it is no diff. */
+export function filesOf(text: string): FileChange[] {
+  const exact = parseDiff(text);
+  const parsed = exact.ok ? exact : parseDiff(text, { recount: true });
+  return parsed.ok ? parsed.files : [];
+}

@@ -14,3 +14,12 @@ export const SURFACES = [
   'user-data',
 ] as const;
 export type Surface = (typeof SURFACES)[number];
+
+/** Whether a change has a surface, with a clause that says what shows it or what is lacking. */
+export interface Sighting {
+  present: boolean;
+  why: string;
+}
+export type Sightings = Record<Surface, Sighting>;
+
+export const isSurface = (name: string): name is Surface => (SURFACES as readonly string[]).includes(name);
