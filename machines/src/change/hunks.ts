@@ -46,6 +46,14 @@ function countedLines(cursor: Cursor, counts: { before: number; after: number })
   return lines;
 }
 
+/** Whether the hunk goes on after unmarked lines: context copied without its leading space. */
+function lostItsMark(cursor: Cursor): boolean {
+  for (let ahead = 0; !/^(?:$|@@|diff |```|--- |-- $)/.test(cursor.peek(ahead)); ahead++) {
+    if (/^[+-]/.test(cursor.peek(ahead))) return true;
+  }
+  return false;
+}
+
 function uncountedLines(cursor: Cursor): DiffLine[] {
   const lines: DiffLine[] = [];
   let kept = 0;
@@ -55,7 +63,7 @@ function uncountedLines(cursor: Cursor): DiffLine[] {
     if (cursor.peek() !== '') kept = lines.length + 1;
     lines.push(takeLine(cursor, mark));
   }
-  if (/^[+-]/.test(cursor.peek(1)) && !/^(?:@@|diff |```)/.test(cursor.peek()) && !atNextFile(cursor)) {
+  if (lostItsMark(cursor)) {
     cursor.fail('each line of a hunk must start with a space, "+" or "-".');
   }
   return lines.slice(0, kept);

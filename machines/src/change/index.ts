@@ -1,2 +1,3 @@
+export { changeArtifact } from './artifact.ts';
 export { parseDiff } from './parse.ts';
 export type { BinaryPatch, DiffLine, FileChange, Hunk, ParsedDiff } from './types.ts';

@@ -68,3 +68,8 @@ export function commonPath(before: string | null, after: string | null): string 
   // Two different files were compared, such as `x.orig` and `x`.
   return before.startsWith('a/') && after.startsWith('b/') ? withoutPrefix(after) : after;
 }
+
+/** Whether a path stays in the project, and out of git's own folder. */
+export const isInsideProject = (path: string): boolean =>
+  !/^(?:[\\/]|[A-Za-z]:[\\/])/.test(path) &&
+  path.split(/[\\/]/).every((part) => part !== '..' && part.toLowerCase() !== '.git');
