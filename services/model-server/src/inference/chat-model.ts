@@ -1,0 +1,126 @@
+import { randomInt } from 'node:crypto';
+import type { ChatHistoryItem, ChatWrapper, LlamaContext, LlamaContextSequence, Token } from 'node-llama-cpp';
+import { ApiError } from '../api-error.ts';
+import type { ChatRequest } from '../chat-request.ts';
+import { JSON_OBJECT_GRAMMAR, plainGrammar, schemaGrammar } from './grammar.ts';
+import { chooseSlot } from './slots.ts';
+
+type Library = typeof import('node-llama-cpp');
+
+const DEFAULT_TEMPERATURE = 0.7;
+/** llama.cpp takes 32 bits, and reads the largest value as "random". */
+const SEEDS = 2 ** 32 - 1;
+/** Tokenizing blocks the process, so text that plainly cannot fit is refused without it. */
+const MAX_CHARS_PER_TOKEN = 32;
+
+export interface Completion {
+  text: string;
+  finish: 'stop' | 'length';
+  promptTokens: number;
+  cachedTokens: number;
+  completionTokens: number;
+}
+
+function historyItem({ role, content: text }: ChatRequest['messages'][number]): ChatHistoryItem {
+  if (role === 'assistant') return { type: 'model', response: [text] };
+  return role === 'user' ? { type: 'user', text } : { type: 'system', text };
+}
+
+/** A loaded model. It answers one request at a time. */
+export class ChatModel {
+  readonly context: LlamaContext;
+  readonly #library: Library;
+  readonly #wrapper: ChatWrapper;
+  /** Least recently used first. */
+  #sequences: LlamaContextSequence[];
+
+  constructor(library: Library, context: LlamaContext) {
+    this.context = context;
+    this.#library = library;
+    this.#wrapper = library.resolveChatWrapper(context.model, { warningLogs: false });
+    this.#sequences = Array.from({ length: context.totalSequences }, () => context.getSequence());
+  }
+
+  /** Only the template may yield special tokens: their spelling inside a message stays text. */
+  promptTokens(messages: ChatRequest['messages']): Token[] {
+    const chatHistory = messages.map(historyItem);
+    if (chatHistory.at(-1)?.type !== 'model') chatHistory.push({ type: 'model', response: [] });
+    return this.#wrapper
+      .generateContextState({ chatHistory })
+      .contextText.tokenize(this.context.model.tokenizer);
+  }
+
+  async complete(request: ChatRequest, signal: AbortSignal): Promise<Completion> {
+    const { model, contextSize, batchSize } = this.context;
+    const chars = request.messages.reduce((sum, { content }) => sum + content.length, 0);
+    if (chars > contextSize * MAX_CHARS_PER_TOKEN) throw this.#tooLong(`${chars} characters`);
+    const prompt = this.promptTokens(request.messages);
+    // With one place fewer the library would make room by dropping the start of the prompt.
+    const room = contextSize - 1 - prompt.length;
+    if (room < 1) throw this.#tooLong(`${prompt.length} tokens`);
+    const limit = Math.min(room, request.max_completion_tokens ?? request.max_tokens ?? room);
+
+    const sequence = this.#sequenceFor(prompt);
+    // The last token is always evaluated, because that is what yields the first of the reply.
+    await sequence.adaptStateToTokens(prompt.slice(0, -1), false);
+    const cachedTokens = sequence.nextTokenIndex;
+    let at = cachedTokens;
+    for (; prompt.length - at > batchSize; at += batchSize) {
+      signal.throwIfAborted();
+      await sequence.evaluateWithoutGeneratingNewTokens(prompt.slice(at, at + batchSize));
+    }
+
+    const reply: Token[] = [];
+    const tokens = sequence.evaluate(prompt.slice(at), {
+      temperature: request.temperature ?? DEFAULT_TEMPERATURE,
+      topP: request.top_p ?? undefined,
+      seed: Math.abs(request.seed ?? randomInt(SEEDS)) % SEEDS,
+      grammarEvaluationState: await this.#grammarState(request.response_format),
+      yieldEogToken: true,
+    });
+    for await (const token of tokens) {
+      signal.throwIfAborted();
+      if (reply.push(token) >= limit || model.isEogToken(token)) break;
+    }
+    const ended = model.isEogToken(reply.at(-1));
+    return {
+      text: model.detokenize(ended ? reply.slice(0, -1) : reply),
+      finish: ended ? 'stop' : 'length',
+      promptTokens: prompt.length,
+      cachedTokens,
+      completionTokens: reply.length,
+    };
+  }
+
+  #tooLong(size: string): ApiError {
+    const cause = `The prompt has ${size}, and the model's context length is ${this.context.contextSize} tokens.`;
+    const canGrow = this.context.contextSize < this.context.model.trainContextSize;
+    const remedy = canGrow ? 'raise ASSAY_LOCAL_CONTEXT' : 'choose a model with a longer context';
+    return new ApiError(400, 'context_length_exceeded', `${cause} Shorten it, or ${remedy}.`);
+  }
+
+  #sequenceFor(prompt: Token[]): LlamaContextSequence {
+    const [oldest, ...others] = this.#sequences.map((sequence) => ({
+      sequence,
+      held: sequence.nextTokenIndex,
+      shared: sequence.compareContextTokens(prompt).firstDifferentIndex,
+    }));
+    if (!oldest) throw new Error('The context has no sequence.');
+    const { sequence } = chooseSlot([oldest, ...others], prompt.length);
+    this.#sequences = [...this.#sequences.filter((other) => other !== sequence), sequence];
+    return sequence;
+  }
+
+  async #grammarState(format: ChatRequest['response_format']) {
+    if (!format || format.type === 'text') return undefined;
+    const { model } = this.context;
+    const compile = async (grammar: string) =>
+      new this.#library.LlamaGrammarEvaluationState({
+        model,
+        grammar: await model.llama.createGrammar({ grammar }),
+      });
+    if (format.type === 'json_object') return compile(JSON_OBJECT_GRAMMAR);
+    const { schema } = format.json_schema;
+    return compile(schemaGrammar(schema) ?? plainGrammar(schema)).catch(() => compile(plainGrammar(schema)));
+  }
+}
