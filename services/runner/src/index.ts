@@ -1,1 +1,1 @@
-export {};
+export { startRunner } from './server.ts';
