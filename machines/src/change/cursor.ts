@@ -7,7 +7,7 @@ const HEADER = /^(?:diff --git |\+\+\+ )/;
 
 /** Undoes what a terminal or an editor did to the whole diff. A header shows it, since content may hold both. */
 function cleanLines(text: string): string[] {
-  let lines = text.replace(/^\ufeff/, '').split('\n');
+  let lines = text.replace(/^\ufeff/, '').split(text.includes('\n') ? '\n' : '\r');
   if (lines.at(-1) === '') lines.pop();
   const header = lines.find((line) => HEADER.test(line.slice(0, 64).replace(COLOUR, ''))) ?? '';
   if (header.startsWith('\x1b')) lines = lines.map((line) => line.replace(COLOUR, ''));

@@ -142,9 +142,15 @@ it.each([
   ['a hunk with no file', '@@ -1 +1 @@\n-a\n+b\n', 'belongs to no file'],
   ['a hunk with no numbers', `${HEAD}@@ ... @@\n-a\n+b\n`, 'line numbers'],
   ['a header alone', 'diff --git a/x b/x\nindex 1..2 100644\n', 'no hunk'],
+  ['an endless path', `--- /dev/null\n+++ ${'x'.repeat(5000)}\n@@ -0,0 +1 @@\n+a\n`, 'longer than 4096'],
   ['a merge', 'diff --cc x\n', 'one parent'],
 ])('refuses %s', (_, text, problem) => {
   expect(parseDiff(text)).toEqual({ ok: false, problem: expect.stringContaining(problem) });
+});
+
+it('reads a diff saved with carriage returns alone', () => {
+  const text = `${HEAD}@@ -1 +1 @@\n-a\n+b\n`;
+  expect(files(text.replaceAll('\n', '\r'))).toEqual(files(text));
 });
 
 it('recounts hunks when asked to', () => {

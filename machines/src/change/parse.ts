@@ -1,3 +1,4 @@
+import { excerpt } from '@assay/contracts';
 import { Cursor, MalformedDiff } from './cursor.ts';
 import { readHunks } from './hunks.ts';
 import { commonPath, markerName, splitNames, unquotePath } from './paths.ts';
@@ -5,6 +6,7 @@ import type { BinaryPatch, FileChange, ParsedDiff } from './types.ts';
 
 type Section = Omit<FileChange, 'raw'>;
 
+const MAX_PATH_CHARS = 4096;
 const GIT_HEADER = 'diff --git ';
 const FIELD =
   /^(old mode|new mode|deleted file mode|new file mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity index|index) /;
@@ -74,7 +76,7 @@ function readGitSection(cursor: Cursor, recount: boolean): Section {
   const status = statusOf(fields, markers);
   const bare = markers !== null || (status === 'modified' && !fields.has('new mode'));
   if (bare && !content.binary && content.hunks.length === 0) {
-    cursor.fail(`${JSON.stringify(path)} has a header but no hunk. Make the diff again with "git diff".`);
+    cursor.fail(`"${excerpt(path, 200)}" has a header but no hunk. Make the diff again with "git diff".`);
   }
   const [, oldHash, newHash, mode] = /^(\w+)\.\.(\w+)(?: (\d+))?/.exec(fields.get('index') ?? '') ?? [];
   return {
@@ -140,7 +142,11 @@ export function parseDiff(text: string, { recount = false } = {}): ParsedDiff {
     while (!cursor.done) {
       const start = cursor.index;
       const section = readSection(cursor, recount);
-      if (section) files.push({ ...section, raw: cursor.textSince(start) });
+      if (!section) continue;
+      if (Math.max(section.path.length, section.oldPath.length) > MAX_PATH_CHARS) {
+        cursor.fail(`a file's path is longer than ${MAX_PATH_CHARS} characters.`);
+      }
+      files.push({ ...section, raw: cursor.textSince(start) });
     }
   } catch (error) {
     if (error instanceof MalformedDiff) return { ok: false, problem: error.message };

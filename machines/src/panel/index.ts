@@ -1,5 +1,5 @@
 export { mergeFindings } from './merge.ts';
 export { type Effort, effortFor } from './rigor.ts';
-export { choiceProblem, type PanelOptions, selectPanel } from './select.ts';
+export { type PanelOptions, selectPanel } from './select.ts';
 export { SURFACES, type Surface } from './surfaces.ts';
 export { nextWave, type Standing, type Wave } from './wave.ts';

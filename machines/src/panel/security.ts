@@ -53,7 +53,7 @@ const SIGNS: Record<SecuritySurface, Signs> = {
     grave: true,
     code: anyOf(
       /\b(?:JSON\.parse|json\.loads?|[yY]aml\.(?:unsafe_|safe_)?load|YAML\.(?:load|parse)|Marshal\.load)\b/,
-      /\b(?:pickle|ObjectInputStream|BinaryFormatter|Unmarshal|readValue|serde_json::from_\w+)\b/,
+      /\b(?:pickle|ObjectInputStream|BinaryFormatter|Unmarshal|[mM]apper\.readValue|serde_json::from_\w+)\b/,
       /(?<![.\w])eval\(|\bnew Function\(/,
     ),
     words: /\b(?:de|un)seriali[sz]\w+/,

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { diffOf } from '../../../test/support/diffs.ts';
-import { choiceProblem, effortFor, nextWave, SURFACES, selectPanel } from './index.ts';
+import { effortFor, nextWave, SURFACES, selectPanel } from './index.ts';
 
 const checkers = ['reviewer', 'critic', 'tester', 'bugbot', 'security-review'].map((id) => {
   const file = new URL(`../../../deploy/config/prompts/checker-${id}.md`, import.meta.url);
@@ -183,13 +183,6 @@ describe('selection', () => {
       expect(most).toEqual(expect.arrayContaining(middle));
     }
     expect(effortFor('high').replyTokens).toBeGreaterThan(effortFor('low').replyTokens);
-  });
-
-  it('explains a choice that makes no sense', () => {
-    expect(choiceProblem(checkers, { veto: ['testr'] })).toContain('Did you mean "tester"?');
-    expect(choiceProblem(checkers, { veto: ['tester'], add: ['tester'] })).toContain('both');
-    expect(choiceProblem(checkers, { veto: checkers.map(({ id }) => id) })).toContain('Every checker');
-    expect(choiceProblem(checkers, { veto: ['tester'], add: ['critic'] })).toBeNull();
   });
 });
 

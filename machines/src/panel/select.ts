@@ -1,4 +1,4 @@
-import { type Checker, excerpt, type PanelChoice, type PanelSelection, suggestName } from '@assay/contracts';
+import type { Checker, PanelChoice, PanelSelection } from '@assay/contracts';
 import { isSurface } from './surfaces.ts';
 import { type Subject, type Survey, survey } from './survey.ts';
 
@@ -46,15 +46,3 @@ export function seatPanel({ checkers, choice }: PanelOptions, found: Survey): Pa
 
 /** Who reads a change, and why. A veto beats an addition, but somebody always reads it. */
 export const selectPanel = (options: PanelOptions): PanelSelection => seatPanel(options, survey(options));
-
-/** What is wrong with a choice of checkers, for the person who made it; null if nothing is. */
-export function choiceProblem(checkers: Checker[], { add = [], veto = [] }: PanelChoice): string | null {
-  const ids = checkers.map(({ id }) => id);
-  const unknown = [...add, ...veto].find((id) => !ids.includes(id));
-  if (unknown !== undefined)
-    return `There is no checker "${excerpt(unknown, 64)}". ${suggestName(unknown, ids)}`;
-  const both = add.find((id) => veto.includes(id));
-  if (both !== undefined) return `The checker "${both}" is both added and vetoed. Choose one.`;
-  const nobody = ids.length > 0 && ids.every((id) => veto.includes(id));
-  return nobody ? 'Every checker is vetoed. Leave at least one to read the change.' : null;
-}
