@@ -57,7 +57,8 @@ export function ruleBook(job: AuditJob): RuleBook {
       byId(whole) ??
       byId(unlabelled) ??
       byText() ??
-      byId(unlabelled.split(/:| [-–—] /, 1)[0]);
+      byId(unlabelled.split(/:| [-–—] /, 1)[0]) ??
+      byId(plain(name.split(/\]| \(/, 1)[0] ?? ''));
     return rule && { ...rule, holds: sectionReader(job, rule.id) };
   }
 

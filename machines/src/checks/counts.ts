@@ -9,6 +9,7 @@ const CLAUSE = /[^。、，！？]{1,256}/gu;
 /** What joins the character before it: accents, skin tones, the rest of an emoji, the second half of a flag. */
 const JOINED =
   /\u200d\p{Extended_Pictographic}|[\p{M}\p{Emoji_Modifier}\p{Join_Control}\u{e0020}-\u{e007f}]|(\p{RI})\p{RI}/gu;
+const TRAILING_SPACE = /(?<![ \t])[ \t]+\n/g;
 
 let segmenter: Intl.Segmenter | undefined;
 
@@ -35,9 +36,9 @@ export function countWords(work: string): number {
   return count;
 }
 
-/** Characters as a reader sees them, without the space round the work. */
+/** Characters as a reader sees them, without the space round the work or at the end of a line. */
 export function countCharacters(work: string): number {
-  const bases = work.trim().replace(JOINED, '$1');
+  const bases = work.trim().replace(TRAILING_SPACE, '\n').replace(JOINED, '$1');
   let count = 0;
   for (let at = 0; at < bases.length; at += (bases.codePointAt(at) ?? 0) > 0xffff ? 2 : 1) count++;
   return count;

@@ -2,4 +2,4 @@ export { countWords } from './counts.ts';
 export type { OutsideSpec } from './evaluate.ts';
 export { placeholdersIn } from './placeholders.ts';
 export { requirementOf } from './requirements.ts';
-export { checkIds, normalizeWork, type RunOutside, runChecks } from './run.ts';
+export { checkIds, normalizeWork, type RunOutside, runChecks, type TimeLimit } from './run.ts';

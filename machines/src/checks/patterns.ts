@@ -28,10 +28,13 @@ export function matches(spec: PatternSpec, work: string): Outcome {
   const range = patternRange(spec);
   const { min = 0, max } = range;
   const enough = max === undefined ? min : max + MAX_EXCESS;
-  const matcher = compilePattern(spec).matcher(work);
+  const pattern = compilePattern(spec);
+  const matcher = pattern.matcher(work);
+  // Asking whether there is any match is many times quicker than asking where.
+  const occurs = pattern.test(work);
   let count = 0;
   let span: Span | undefined;
-  while (count < enough && matcher.find()) {
+  while (occurs && count < enough && matcher.find()) {
     if (count++ === max) span = { start: matcher.start(), end: matcher.end() };
   }
   const name = describePattern(spec);

@@ -10,7 +10,7 @@ const MARKERS = [
   /(?<![\p{L}\p{N}_`"'“/-])(?:TODO|TBD|FIXME)(?![\p{L}\p{N}_`]|\.\w| (?:list|app|item|comment|marker)s?\b| \p{Lu}{2})/gu,
   /(?<=(?:\/\/|\/\*|#) ?)(?:TODO|FIXME|XXX)(?=:| \p{Lu}{2})|(?<=\/\/)(?:TODO|FIXME)\b(?!:)|(?<=")(?:TODO|TBD|FIXME)(?=:|"[,}\]]|"$)/gu,
   /\blorem ipsum\b/gi,
-  /\b(?:your|insert|add) (?:\w{1,20} ){0,2}(?:code|text|content|logic|implementation) here\b|\b(?:code|text|content|logic|implementation) goes here\b/gi,
+  /\b(?:your|insert|add) (?:\w{1,20} ){0,2}(?:code|text|content|logic|implementation) here\b(?!,? \w)|\b(?:code|text|content|logic|implementation) goes here\b(?!,? \w)/gi,
   /(?:\.{3}|…) ?\(?(?:the )?rest of (?:the )?(?:code|file|function|implementation)\b/gi,
 ];
 

@@ -13,6 +13,9 @@ const CONTEXT_CHARS = 20;
 
 export type RunOutside = (spec: OutsideSpec) => Promise<Omit<CheckResult, 'id'>>;
 
+/** Runs `work`, and throws if it takes too long. Only a service has the clock for that. */
+export type TimeLimit = <Result>(work: () => Result) => Result;
+
 type Place = Pick<RawFinding, 'location' | 'evidence'>;
 type Report = {
   result: Omit<CheckResult, 'id'>;
@@ -83,11 +86,15 @@ function reportOf({ distance = 1, ...result }: Omit<CheckResult, 'id'>): Report 
   };
 }
 
-/** Runs every check in order. Commands and custom modules are run by `outside`. A check that throws has failed. */
+/**
+ * Runs every check in order. Commands and custom modules are run by `outside`. A check that throws has failed.
+ * Patterns run under `timeLimit`: one search is linear, but a large pattern on megabytes can still take minutes.
+ */
 export async function runChecks(
   specs: CheckSpec[],
   work: string,
   outside: RunOutside,
+  timeLimit: TimeLimit = (search) => search(),
 ): Promise<{ checks: CheckResult[]; findings: RawFinding[] }> {
   const text = normalizeWork(work);
   const linesOf = lineLocator(text);
@@ -97,7 +104,7 @@ export async function runChecks(
   async function run(spec: CheckSpec): Promise<Report> {
     try {
       if (spec.type === 'command' || spec.type === 'custom') return reportOf(await outside(spec));
-      return builtIn(spec, text, place);
+      return 'pattern' in spec ? timeLimit(() => builtIn(spec, text, place)) : builtIn(spec, text, place);
     } catch (error) {
       const cause = excerpt(error instanceof Error ? error.message : String(error), MAX_DETAIL_CHARS);
       return reportOf({ pass: false, detail: `The check could not run: ${cause}` });

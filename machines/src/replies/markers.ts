@@ -23,7 +23,7 @@ export const CLOSER = FORMS.map(([, close]) => close).join('|');
 /** Equal for an opener and the closer that ends it, so that a nested block of another name ends nothing. */
 export function familyOf(marker: string): string {
   const name = /^<\/?(?:[a-z]+:)?([a-z]{5})/.exec(marker.toLowerCase())?.[1];
-  return name ?? marker.charAt(0);
+  return marker.endsWith('|>') || !name ? marker.charAt(0) : name;
 }
 
 /** Forms that are ordinary text anywhere but at the very start of a reply. */

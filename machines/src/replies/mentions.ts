@@ -43,10 +43,10 @@ export function isNamedInProse(text: string, start: number, end: number): boolea
 }
 
 /** What follows the run of fence marks at `start` on its line, or null if the run cannot be a fence. */
-export function fenceInfo(text: string, start: number, marks: string): string | null {
+export function fenceInfo(text: string, start: number, marks: string, textFrom: number): string | null {
   if (marks.length < 3) return null;
   const [info = ''] = after(text, start + marks.length).split('\n', 1);
-  const lead = before(text, start);
+  const lead = text.slice(Math.max(textFrom, start - CONTEXT_CHARS), start);
   const startsLine = lead.slice(lead.lastIndexOf('\n') + 1).trim() === '';
   const valid = startsLine ? !info.includes('`') : marks.startsWith('`') && /^[\w+#-]*$/.test(info.trimEnd());
   return valid ? info.trim() : null;

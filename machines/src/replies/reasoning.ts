@@ -46,7 +46,7 @@ function scan(text: string): Scan {
     } else if (token === '"') {
       if (!fence) TOKEN.lastIndex = jsonStringEnd(text, start) ?? end;
     } else {
-      const info = fenceInfo(text, start, token);
+      const info = fenceInfo(text, start, token, keptFrom);
       if (!fence && info !== null) fence = token;
       else if (!fence) TOKEN.lastIndex = (token.startsWith('`') && codeSpanEnd(text, start, token)) || end;
       else if (info === '' && token.startsWith(fence)) fence = null;

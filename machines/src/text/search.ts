@@ -25,10 +25,9 @@ function* knuthMorrisPratt(text: string, needle: string, from: number): Generato
 
 /** Where each occurrence of `needle` starts, overlapping ones too, in linear time. */
 export function* occurrences(text: string, needle: string, from = 0): Generator<number> {
-  if (needle.length > NATIVE_SEARCH_CHARS) yield* knuthMorrisPratt(text, needle, from);
-  else if (needle !== '') {
-    for (let at = text.indexOf(needle, from); at >= 0; at = text.indexOf(needle, at + 1)) yield at;
-  }
+  const first = needle === '' ? -1 : text.indexOf(needle.slice(0, NATIVE_SEARCH_CHARS), from);
+  if (first >= 0 && needle.length > NATIVE_SEARCH_CHARS) yield* knuthMorrisPratt(text, needle, first);
+  else for (let at = first; at >= 0; at = text.indexOf(needle, at + 1)) yield at;
 }
 
 /** The scripts that put no spaces between words, as the inside of a character class. */
