@@ -1,6 +1,7 @@
-import { plural, unifyNewlines } from '@assay/contracts';
+import { plural } from '@assay/contracts';
 import { isWholeWords, occurrences, type Span } from '../text/index.ts';
 import { paragraphOpenings } from './counts.ts';
+import { canonical } from './normalize.ts';
 import {
   adjustment,
   describeRange,
@@ -36,7 +37,7 @@ function comparer(
   const cased = ignoreCase ? lowerCase(work) : work;
   let straight: string | undefined;
   return (value) => {
-    const clean = unifyNewlines(value).normalize();
+    const clean = canonical(value);
     const needle = ignoreCase ? lowerCase(clean) : clean;
     if (!/[\p{L}\p{N}]/u.test(needle)) return { text: cased, needle };
     straight ??= straighten(cased);

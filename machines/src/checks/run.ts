@@ -1,6 +1,7 @@
-import { type CheckResult, type CheckSpec, excerpt, type RawFinding, unifyNewlines } from '@assay/contracts';
+import { type CheckResult, type CheckSpec, excerpt, type RawFinding } from '@assay/contracts';
 import { isWholeWords, lineLocator, type Span } from '../text/index.ts';
 import { evaluate, type OutsideSpec } from './evaluate.ts';
+import { normalizeWork } from './normalize.ts';
 import type { Fault } from './outcome.ts';
 import { requirementOf } from './requirements.ts';
 
@@ -23,12 +24,6 @@ type Report = {
 };
 
 const NOWHERE: Place = { location: null, evidence: null };
-
-/** The same text however it was saved, with every line at its old number. */
-export const normalizeWork = (work: string): string =>
-  unifyNewlines(work.replace(/^\ufeff/, ''))
-    .normalize()
-    .trimEnd();
 
 /** Each check's id: its type, or a custom check's own id, numbered from the second use (`contains#2`). */
 export function checkIds(specs: readonly CheckSpec[]): string[] {

@@ -8,7 +8,7 @@ export function heuristicFindings(work: string, goal: string, enabled: readonly 
   const text = normalizeWork(work);
   const linesOf = lineLocator(text);
   return HEURISTICS.filter((heuristic) => enabled.includes(heuristic)).flatMap((heuristic) =>
-    SIGNS[heuristic](text, goal.normalize()).map(
+    SIGNS[heuristic](text, normalizeWork(goal)).map(
       ({ span, ...sign }): RawFinding => ({
         rule: heuristic,
         ...sign,
