@@ -19,6 +19,8 @@ export interface Routing {
   /** The recipe takes a task that passes every test of any one group. */
   fields: FieldTest[][];
   isDefault: boolean;
+  /** A shipped recipe's fields give way to an operator's, so that an upgrade takes no task from them. */
+  shipped: boolean;
 }
 
 export interface Recipe {

@@ -97,7 +97,7 @@ function lowerFile(text: string, vocabulary: Vocabulary, faults: Fault[]) {
   const lexed = tokenize(text);
   faults.push(...lexed.faults);
   const statements = nest(lexed.lines);
-  const routing = { family: null, keywords: [], fields: [], isDefault: false };
+  const routing = { family: null, keywords: [], fields: [], isDefault: false, shipped: false };
   const outline: Outline = {
     vocabulary,
     faults,

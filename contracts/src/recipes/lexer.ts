@@ -29,8 +29,11 @@ const CLOSERS: Record<string, string> = { '"': '"', '“': '”', '”': '”', 
 const unescapeText = (text: string): string =>
   text.replace(/\\(["“”\\n])/g, (_, escaped: string) => (escaped === 'n' ? '\n' : escaped));
 
+const plainSpaces = (text: string): string =>
+  text.replaceAll('\t', ' '.repeat(TAB_WIDTH)).replaceAll('\u00a0', ' ');
+
 function dedent(text: string): string {
-  const [first = '', ...rest] = text.replaceAll('\t', ' '.repeat(TAB_WIDTH)).split('\n');
+  const [first = '', ...rest] = plainSpaces(text).split('\n');
   const margin = rest.reduce(
     (least, line) => (line.trim() ? Math.min(least, line.length - line.trimStart().length) : least),
     Number.POSITIVE_INFINITY,
@@ -48,7 +51,8 @@ function closingQuote(line: string): number {
     else if (line[index] === opener) depth++;
   }
   // An editor that curls quotes as they are typed leaves a pair half curled.
-  return /.[^\\]["“”]$/.test(line.slice(-3)) ? line.length - 1 : -1;
+  const other = /(?<=.)(?<!\\)["“”]/.exec(line);
+  return other?.index ?? -1;
 }
 
 class Lexer {
@@ -73,7 +77,7 @@ class Lexer {
   }
 
   private readLine(): Line | null {
-    const indent = this.skipSpace().replaceAll('\t', ' '.repeat(TAB_WIDTH)).length;
+    const indent = plainSpaces(this.skipSpace()).length;
     const tokens: Token[] = [];
     let end = this.position();
     let broken = false;

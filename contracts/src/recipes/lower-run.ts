@@ -118,7 +118,7 @@ export function lowerRun(
   plan.revision.writer = reviserOf(run, body, agents, faults);
 
   const limits = settleBounds(run, faults);
-  if (plan.artifact === 'change' && plan.writer.tools.length === 0 && run.tools === null)
+  if (plan.artifact === 'change' && plan.writer.tools.length === 0)
     faults.push(faultAt(block.start, 'a change is made with tools', 'Add: may use read_file, edit_file'));
   const ruleIds = new Set(plan.pack?.rules.map(({ id }) => id));
   for (const reference of plan.references)

@@ -67,7 +67,8 @@ function byFields(task: Task, recipes: Recipe[]): Routed | undefined {
 
 /** Fields say what kind of work is wanted. A keyword takes the task from them only for a recipe that can do it. */
 function byContent(task: Task, recipes: Recipe[]): Routed | undefined {
-  const fielded = byFields(task, recipes);
+  const own = recipes.filter(({ routing }) => !routing.shipped);
+  const fielded = byFields(task, own) ?? byFields(task, recipes);
   const fits = ({ plan }: Recipe) =>
     !fielded ||
     plan.artifact === fielded.recipe.plan.artifact ||

@@ -20,9 +20,7 @@ export function configFolders(env: Env): string[] {
   const own = env.ASSAY_CONFIG;
   if (!own || resolve(own) === defaultConfigFolder()) return [defaultConfigFolder()];
   if (!isFolder(own))
-    throw new UserError(
-      `The config folder ${own} is not there. Check the path, or create it with: assay init ${own}`,
-    );
+    throw new UserError(`${own} is not a folder. Name the config folder, or create one with "assay init".`);
   return [defaultConfigFolder(), own];
 }
 

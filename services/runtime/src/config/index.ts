@@ -8,6 +8,7 @@ import { loadPolicy } from '../policy/index.ts';
 import { formatDiagnostics } from './diagnostics.ts';
 import { configFolders } from './folders.ts';
 import { loadModels } from './models.ts';
+import { loadPacks } from './packs.ts';
 import { loadPrompts } from './prompts.ts';
 import { loadRecipes } from './recipes.ts';
 
@@ -30,7 +31,7 @@ export async function loadConfig(env: Env): Promise<{ config: Config; diagnostic
     tools: TOOL_NAMES,
     mcpServers: mcp.servers.map(({ name }) => name),
     customChecks: [...customChecks.keys()],
-    packs: [],
+    packs: loadPacks(folders, diagnostics),
     checkers,
     models: loadModels(folders, diagnostics),
   };

@@ -82,6 +82,7 @@ export function loadRecipes(
         });
         diagnostics.push(...compiled.diagnostics);
         if (!compiled.recipe) return null;
+        compiled.recipe.routing.shipped = folder === folders[0];
         const { line, column } = compiled.namePosition;
         return { id: compiled.recipe.name, item: compiled.recipe, at: { file, line, column } };
       },

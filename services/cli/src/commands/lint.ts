@@ -1,0 +1,27 @@
+import { type Command, Option } from 'commander';
+
+async function lint(folder: string | undefined, { format }: { format: 'text' | 'json' }): Promise<void> {
+  const { plural, printable } = await import('@assay/contracts');
+  const { formatDiagnostics, loadConfig, quoteSources } = await import('@assay/runtime/config');
+  const own = folder ?? process.env.ASSAY_CONFIG;
+  const { config, diagnostics } = await loadConfig({ ...process.env, ASSAY_CONFIG: own });
+  const ok = diagnostics.length === 0;
+  if (!ok) process.exitCode = 1;
+  if (format === 'json')
+    return console.log(JSON.stringify({ ok, diagnostics: quoteSources(diagnostics) }, null, 2));
+  if (!ok) return console.log(formatDiagnostics(diagnostics));
+  if (!own) return console.log('No errors in the shipped config. To check your own: assay lint DIR');
+  // Naming what was loaded shows at once when this is the wrong folder.
+  const names = config.catalog.recipes.filter(({ routing }) => !routing.shipped).map(({ name }) => name);
+  const recipes = names.length > 0 ? `${plural(names.length, 'recipe')}: ${names.join(', ')}` : 'no recipes';
+  console.log(printable(`No errors in ${own}. It has ${recipes}.`));
+}
+
+export function register(program: Command): void {
+  program
+    .command('lint')
+    .description('Check a config folder as start-up would, and list every error')
+    .argument('[dir]', 'the config folder (default: --config, or ASSAY_CONFIG)')
+    .addOption(new Option('--format <format>', 'how to print').choices(['text', 'json']).default('text'))
+    .action(lint);
+}
