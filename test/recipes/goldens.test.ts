@@ -1,13 +1,17 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Plan } from '@assay/contracts';
+import { PROMPT_IDS } from '@assay/contracts/prompts';
 import { planGraph, planTask } from '@assay/machines/planning';
 import { requireConfig } from '@assay/runtime/config';
 import { expect, test } from 'vitest';
 import { FIXTURE_CONFIG } from './folders.ts';
 
 const GOLDENS = join(import.meta.dirname, 'goldens');
-const { catalog } = await requireConfig({ ASSAY_CONFIG: FIXTURE_CONFIG });
+const config = await requireConfig({ ASSAY_CONFIG: FIXTURE_CONFIG });
+// Rewording a built-in prompt is no change to how a recipe lowers.
+const promptIds = [...PROMPT_IDS, ...Object.keys(config.catalog.prompts)];
+const catalog = { ...config.catalog, prompts: Object.fromEntries(promptIds.map((id) => [id, '…'])) };
 const fixtures = readdirSync(join(FIXTURE_CONFIG, 'recipes')).map((file) => basename(file, '.recipe'));
 
 function expectGolden(name, text) {
@@ -25,10 +29,6 @@ test.each(fixtures)('%s lowers to its golden plan and graph', (recipe) => {
   const task = { goal: 'The goal', recipe, workspace };
   const { plan } = planTask(task, catalog);
   expect(Plan.parse(plan)).toEqual(plan);
-  // Rewording a built-in prompt is no change to how a recipe lowers, so only their ids are kept.
-  expectGolden(
-    `${recipe}.plan.json`,
-    `${JSON.stringify({ ...plan, prompts: Object.keys(plan.prompts) }, null, 2)}\n`,
-  );
+  expectGolden(`${recipe}.plan.json`, `${JSON.stringify(plan, null, 2)}\n`);
   expectGolden(`${recipe}.mmd`, `${planGraph(plan, task)}\n`);
 });

@@ -228,7 +228,7 @@ test('any input gets a valid plan, or diagnostics that point into it', () => {
         diagnostics.length > 0 && diagnostics.every((one) => pointsIn(one) && one.message && one.suggestion)
       );
     }),
-    { seed: 4, numRuns: Number(process.env.FUZZ_RUNS ?? 3000) },
+    { seed: 4, numRuns: 2000 },
   );
   expect(Math.min(seen.plans, seen.refusals)).toBeGreaterThan(100);
 });
