@@ -1,0 +1,96 @@
+import type { Location } from '@assay/contracts';
+import { parseJson, tooDeep } from './parse-json.ts';
+import { parseYaml } from './parse-yaml.ts';
+import { formatPath } from './paths.ts';
+import { lineage, type Node, type Path, plainValue, SyntaxFault } from './tree.ts';
+
+interface Source {
+  text: string;
+  format: 'json' | 'yaml';
+  lineStarts: number[];
+}
+
+/** Shared through a cache, so never to be changed. */
+export interface Document extends Source {
+  root: Node;
+  value: unknown;
+  fault: null;
+}
+
+export interface BrokenDocument extends Source {
+  root: null;
+  fault: SyntaxFault;
+}
+
+const CACHED_DOCUMENTS = 6;
+const CACHED_CHARS = 24 * 1024 * 1024;
+const EVIDENCE_CHARS = 160;
+const JSON_START = /^\s*(?:[{[]|\/[/*]|(?:"[^\n]*"|-?\d[\d.eE+-]*|true|false|null)\s*$)/;
+
+/** Parses without the cache, for text that is looked at once. */
+export function parseDocument(text: string): Document | BrokenDocument {
+  const format = JSON_START.test(text) ? 'json' : 'yaml';
+  const lineStarts = [0];
+  for (const { index, 0: ending } of text.matchAll(/\r\n?|\n/g)) lineStarts.push(index + ending.length);
+  try {
+    const root = format === 'json' ? parseJson(text.replace(/^\ufeff/, ' ')) : parseYaml(text);
+    return { text, format, lineStarts, root, value: plainValue(root), fault: null };
+  } catch (error) {
+    const fault = error instanceof RangeError ? tooDeep(0) : error;
+    if (!(fault instanceof SyntaxFault)) throw error;
+    return { text, format, lineStarts, root: null, fault };
+  }
+}
+
+let recent: (Document | BrokenDocument)[] = [];
+
+/** Checks, audits and repairs all open the same few versions, so the latest are kept. */
+export function openDocument(text: string): Document | BrokenDocument {
+  const document = recent.find((candidate) => candidate.text === text) ?? parseDocument(text);
+  let chars = text.length;
+  const others = recent.filter((other) => {
+    if (other !== document) chars += other.text.length;
+    return other !== document && chars <= CACHED_CHARS;
+  });
+  recent = [document, ...others].slice(0, CACHED_DOCUMENTS);
+  return document;
+}
+
+/** Counts from 1. */
+export function lineAt({ lineStarts }: Source, offset: number): number {
+  let [low, high] = [0, lineStarts.length];
+  while (high - low > 1) {
+    const middle = (low + high) >> 1;
+    if ((lineStarts[middle] ?? 0) <= offset) low = middle;
+    else high = middle;
+  }
+  return low + 1;
+}
+
+export const columnAt = (source: Source, offset: number): number =>
+  offset - (source.lineStarts[lineAt(source, offset) - 1] || (source.text.startsWith('\ufeff') ? 1 : 0));
+
+export function describeFault(document: BrokenDocument): string {
+  const { format, fault } = document;
+  const place = `line ${lineAt(document, fault.offset)}, column ${columnAt(document, fault.offset) + 1}`;
+  return `Not valid ${format.toUpperCase()} at ${place}: ${fault.message}.`;
+}
+
+const nearest = ({ root }: Document, path: Path): Node => lineage(root, path).at(-1) ?? root;
+
+/** A path that does not exist gets the lines of the nearest thing above it. */
+export function locationAt(document: Document, path: Path): Location {
+  const { from, end } = nearest(document, path);
+  return {
+    path: formatPath(path),
+    line: lineAt(document, from),
+    endLine: lineAt(document, Math.max(from, end - 1)),
+  };
+}
+
+/** The start of the source at `path`, with its key, exactly as written. */
+export function evidenceAt(document: Document, path: Path): string {
+  const { from, end } = nearest(document, path);
+  const quote = document.text.slice(from, Math.min(end, from + EVIDENCE_CHARS));
+  return quote.replace(/[\ud800-\udbff]$/, '').trimEnd();
+}

@@ -1,0 +1,52 @@
+import type { Finding } from '@assay/contracts';
+import type { Change } from './diff.ts';
+import { parsePath, startsWith } from './paths.ts';
+import type { Key, Node, Path } from './tree.ts';
+
+/** A place that a repair may change. */
+export interface Opening {
+  path: Path;
+  additionsOnly: boolean;
+}
+
+export function openingsOf(findings: Finding[]): Opening[] {
+  return findings.flatMap(({ location, related = [], evidence, source, inherited, disputed }) => {
+    if (inherited || disputed) return [];
+    if (source === 'human' && location === null) return [{ path: [], additionsOnly: false }];
+    const openings = [location, ...related].flatMap((place) => {
+      const path = place?.path === undefined ? null : parsePath(place.path);
+      return path ? [{ path, additionsOnly: evidence === null }] : [];
+    });
+    return location?.path === undefined ? [...openings, { path: [], additionsOnly: true }] : openings;
+  });
+}
+
+/** Of a new object, the members that are open or on the way to an opening. */
+function pruned(node: Node, path: Path, openings: Opening[]): Node | null {
+  const below = openings.filter((opening) => startsWith(opening.path, path));
+  if (below.some((opening) => opening.path.length === path.length)) return node;
+  if (below.length === 0 || node.kind !== 'object') return null;
+  const children = new Map<Key, Node>();
+  for (const [key, child] of node.children) {
+    const kept = pruned(child, [...path, key], below);
+    if (kept) children.set(key, kept);
+  }
+  return children.size > 0 ? { ...node, children } : null;
+}
+
+/** As much of `change` as the openings allow, or null. */
+export function permitted(change: Change, openings: Opening[]): Change | null {
+  const { path } = change;
+  if (change.op !== 'add') {
+    return openings.some((opening) => !opening.additionsOnly && startsWith(path, opening.path))
+      ? change
+      : null;
+  }
+  const parent = path.slice(0, -1);
+  if (openings.some((opening) => startsWith(parent, opening.path))) return change;
+  // A new item changes its list, not the item that has that index now.
+  if (typeof path.at(-1) === 'number') return null;
+  const node = pruned(change.node, path, openings);
+  if (node === change.node) return change;
+  return node && { ...change, node };
+}
