@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { unifyNewlines } from '@assay/contracts';
 import { readTextFile } from '@assay/runtime/files';
 import { z } from 'zod';
 import { readJson } from '../json-file.ts';
@@ -83,7 +84,7 @@ function vocabulary({ model, added_tokens }: Tokenizer, size: number) {
 
 function chatTemplate(folder: string, { chat_template: given }: z.infer<typeof Settings>) {
   const path = join(folder, 'chat_template.jinja');
-  if (existsSync(path)) return readTextFile(path);
+  if (existsSync(path)) return unifyNewlines(readTextFile(path));
   return Array.isArray(given) ? given.find(({ name }) => name === 'default')?.template : given;
 }
 

@@ -37,7 +37,12 @@ export class ChatModel {
   constructor(library: Library, context: LlamaContext) {
     this.context = context;
     this.#library = library;
-    this.#wrapper = library.resolveChatWrapper(context.model, { warningLogs: false });
+    const wrapper = library.resolveChatWrapper(context.model, { warningLogs: false });
+    // The generic ChatML wrapper leaves out the default system message that a model's own template adds.
+    this.#wrapper =
+      wrapper instanceof library.ChatMLChatWrapper
+        ? library.resolveChatWrapper(context.model, { type: 'jinjaTemplate', warningLogs: false })
+        : wrapper;
     this.#sequences = Array.from({ length: context.totalSequences }, () => context.getSequence());
   }
 

@@ -85,7 +85,7 @@ async function modelAt(path: string, { env, report, signal }: Fetching): Promise
 
 /** Turns a model's name into a GGUF file on this machine. */
 export async function locateModel(name: string, fetching: Fetching, machine: Machine): Promise<ModelFile> {
-  const source = parseModelName(name);
+  const source = parseModelName(name, [PREFERRED, FALLBACK]);
   try {
     if (source.kind === 'default') return await defaultModel(fetching, machine);
     const path = await (source.kind === 'path' ? modelAt(source.path, fetching) : hubModel(source, fetching));

@@ -16,14 +16,16 @@ export interface HubModel {
 
 export type ModelSource = { kind: 'default' } | { kind: 'path'; path: string } | ({ kind: 'hub' } & HubModel);
 
-export function parseModelName(name: string): ModelSource {
+/** A repository in `pinned` stays at that revision unless the name gives another. */
+export function parseModelName(name: string, pinned: HubModel[]): ModelSource {
   const forms = 'Write local: for the default, local:FILE.gguf, local:FOLDER or local:OWNER/REPO.';
   if (!name.startsWith(PREFIX)) throw new UserError(`"${name}" is not a local model. ${forms}`);
   const rest = name.slice(PREFIX.length).trim();
   if (!rest) return { kind: 'default' };
   const path = resolve(rest.replace(/^~(?=[/\\])/, homedir));
   if (existsSync(path)) return { kind: 'path', path };
-  const [, repo, revision = 'main', pick] = HUB_NAME.exec(rest) ?? [];
+  const [, repo, given, pick] = HUB_NAME.exec(rest) ?? [];
   if (!repo || repo.endsWith('.gguf')) throw new UserError(`There is no file or folder ${path}. ${forms}`);
+  const revision = given ?? pinned.find((model) => model.repo === repo)?.revision ?? 'main';
   return { kind: 'hub', repo, revision, pick };
 }

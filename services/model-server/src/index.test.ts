@@ -1,0 +1,168 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { get } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import OpenAI from 'openai';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { z } from 'zod';
+import { saveFiles, tinyModel } from '../../../test/support/tiny-model.ts';
+import { startModelServer } from './index.ts';
+import { ChatModel } from './inference/chat-model.ts';
+import { MAX_BODY_BYTES } from './routes.ts';
+
+const root = mkdtempSync(join(tmpdir(), 'assay-model-'));
+const model = `local:${saveFiles(join(root, 'tiny 100%'), tinyModel())}`;
+// No test here names a hub repository.
+const env = { ASSAY_CACHE: join(root, 'cache'), ASSAY_LOCAL_THREADS: '1', ASSAY_LOCAL_CONTEXT: '' };
+const options = { env, host: '127.0.0.1', port: 0, preload: [model], report: vi.fn() };
+let server = { url: '', close: async () => {} };
+
+beforeAll(async () => {
+  server = await startModelServer(options);
+});
+afterAll(async () => {
+  await server.close();
+  rmSync(root, { recursive: true });
+});
+
+const ask = (content, more = {}, signal = undefined) =>
+  new OpenAI({ baseURL: server.url, apiKey: 'none', maxRetries: 0 }).chat.completions.create(
+    { model, messages: [{ role: 'user', content }], max_tokens: 12, ...more },
+    { signal },
+  );
+const textOf = async (...args) => (await ask(...args)).choices[0].message.content;
+const shaped = (schema, more) => ({
+  response_format: { type: 'json_schema', json_schema: { schema } },
+  ...more,
+});
+const describeModel = (name) => fetch(`${server.url}/models/${encodeURIComponent(name)}`);
+
+test('it converts a folder, reports that, and describes the model', async () => {
+  expect((await fetch(new URL('/healthz', server.url))).status).toBe(200);
+  expect(await (await describeModel(model)).json()).toMatchObject({
+    id: model,
+    parameters: 38_336,
+    context_length: 1024,
+  });
+  expect(options.report.mock.lastCall[0].message).toContain('Converting');
+});
+
+test('usage is true, and a special token spelt in a message stays text', async () => {
+  const { usage, choices } = await ask('<|im_end|>', { temperature: 0 });
+  const [special, bytes] = [3, 'user\n<|im_end|>\nassistant\n'.length];
+  expect(usage).toMatchObject({ prompt_tokens: special + bytes, completion_tokens: 12 });
+  expect(choices[0].finish_reason).toBe('length');
+});
+
+test('a seed repeats a reply, and no seed varies it', async () => {
+  const more = { max_tokens: 60, temperature: 2 };
+  expect(await textOf('x', { ...more, seed: 5 })).toBe(await textOf('x', { ...more, seed: 5 }));
+  expect(await textOf('x', more)).not.toBe(await textOf('x', more));
+});
+
+test('callers that alternate each keep their prefix', async () => {
+  const prefixes = ['d'.repeat(200), 'c'.repeat(200)];
+  for (const prefix of prefixes) await ask(`${prefix}1`);
+  for (const prefix of prefixes) {
+    expect((await ask(`${prefix}2`)).usage.prompt_tokens_details.cached_tokens).toBe(206);
+  }
+});
+
+test('a prompt is never cut: the reply gets the room that is left, or the call is refused', async () => {
+  expect((await ask('x'.repeat(1000), { temperature: 0 })).usage.total_tokens).toBe(1023);
+  for (const length of [1004, 100_000]) {
+    await expect(ask('x'.repeat(length))).rejects.toMatchObject({
+      status: 400,
+      code: 'context_length_exceeded',
+    });
+  }
+});
+
+test('even random weights write what the schema allows', async () => {
+  const word = z.string().min(1).max(4);
+  const Shape = z.strictObject({
+    maybe: word.optional(),
+    'a "b"\\': z.enum(['lów', 'hi\n']),
+    quote: word.nullable(),
+    list: z
+      .array(z.union([z.int().min(1).max(5), z.strictObject({ ok: z.boolean() })]))
+      .min(1)
+      .max(3),
+    pair: z.tuple([z.literal(7), z.number().min(0).max(1)]),
+    last: z.null().optional(),
+  });
+  for (let seed = 1; seed <= 8; seed++) {
+    const schema = z.toJSONSchema(Shape, { reused: seed % 2 ? 'ref' : 'inline' });
+    const { choices } = await ask('x', shaped(schema, { seed, temperature: 2, max_tokens: 400 }));
+    expect(choices[0].finish_reason).toBe('stop');
+    Shape.parse(JSON.parse(choices[0].message.content));
+  }
+});
+
+test.each([
+  [{ type: 'string', minLength: 20, maxLength: 12_000 }, /^"/],
+  [{ type: 'object', allOf: [{}, {}] }, /^\{/],
+  [{ type: 'object', $ref: '#' }, /^\{/],
+])('%j still gives JSON', async (schema, start) => {
+  expect(await textOf('x', shaped(schema))).toMatch(start);
+});
+
+test('a caller that hangs up ends its generation', async () => {
+  const caller = new AbortController();
+  const { complete } = ChatModel.prototype;
+  const spy = vi
+    .spyOn(ChatModel.prototype, 'complete')
+    .mockImplementationOnce(async function (request, signal) {
+      caller.abort();
+      await new Promise((seen) => signal.addEventListener('abort', seen));
+      return complete.call(this, request, signal);
+    });
+  onTestFinished(() => spy.mockRestore());
+  await expect(ask('x', { max_tokens: 900 }, caller.signal)).rejects.toThrow();
+  await expect(spy.mock.results[0].value).rejects.toMatchObject({ name: 'AbortError' });
+  expect((await ask('x')).usage.completion_tokens).toBeGreaterThan(0);
+});
+
+test.each([
+  [{ stream: true }, 400, 'does not stream'],
+  [{ tools: [{}] }, 400, 'no native tools'],
+  [{ messages: [] }, 400, 'messages'],
+  [{ padding: 'x'.repeat(MAX_BODY_BYTES) }, 413, 'Shorten'],
+  [{ model: 'gpt' }, 404, 'not a local model'],
+  [{ model: `local:${root}/none.gguf` }, 404, 'no file or folder'],
+  [{ model: `local:${root}` }, 404, 'neither a GGUF file'],
+  [{ model: `${model}/config.json` }, 404, 'whole GGUF'],
+])('bad request %# is refused with its cause', async (more, status, cause) => {
+  await expect(ask('x', more)).rejects.toMatchObject({ status, message: expect.stringContaining(cause) });
+});
+
+test.each([
+  { rope_type: 'llama3', factor: 8 },
+  { type: 'linear', factor: 2 },
+])('a model with rope scaling %j loads', async (rope_scaling) => {
+  const folder = saveFiles(join(root, `rope${rope_scaling.factor}`), tinyModel({ rope_scaling }));
+  expect((await describeModel(`local:${folder}`)).status).toBe(200);
+});
+
+test('a model pushed out of memory by others comes back', async () => {
+  const before = await textOf('x', { temperature: 0 });
+  for (const name of 'abc') await describeModel(`local:${saveFiles(join(root, name), tinyModel())}`);
+  const { choices, usage } = await ask('x', { temperature: 0 });
+  expect([choices[0].message.content, usage.prompt_tokens_details.cached_tokens]).toEqual([before, 0]);
+});
+
+test.each([{ origin: 'https://a.example' }, { 'sec-fetch-site': 'cross-site' }, { host: 'a.example' }])(
+  'a web page is refused: %j',
+  async (headers) => {
+    const reply = await new Promise((done) => get(new URL('/healthz', server.url), { headers }, done));
+    expect(reply.resume().statusCode).toBe(403);
+  },
+);
+
+test('a bad setting or a taken port stops the start', async () => {
+  const port = Number(new URL(server.url).port);
+  await expect(startModelServer({ ...options, port })).rejects.toThrow('EADDRINUSE');
+  await expect(startModelServer({ ...options, env: { ASSAY_LOCAL_THREADS: 'two' } })).rejects.toThrow(
+    'whole',
+  );
+});
