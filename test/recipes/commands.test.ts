@@ -27,7 +27,7 @@ test('init writes a folder that lints, and whose task is criticised and revised'
   expect((await assay('init', folder)).out).toContain(`assay lint '${folder}'`);
   expect(await assay('lint', folder)).toEqual({
     code: 0,
-    out: `No errors in ${folder}. It has 1 recipe: announcement.`,
+    out: `No errors in ${folder}, which has 1 recipe: announcement.`,
   });
   vi.stubEnv('ASSAY_CONFIG', folder);
   expect(

@@ -1,5 +1,6 @@
 const rule = (id) => ({ id, level: 'BLOCK', description: id, test: null });
 const checker = (id) => ({ id, prompt: `checker-${id}`, surfaces: [] });
+const documents = { 'huge.md': 'x'.repeat(200_001), 'many.md': '# A\n'.repeat(501) };
 
 /** Names for a recipe to use, with no config folder behind them. */
 export const vocabulary = {
@@ -11,7 +12,7 @@ export const vocabulary = {
   models: new Map([['fast', 'ollama:sprinter']]),
   readDocument: (path) => ({
     ok: true,
-    text: path === 'huge.md' ? 'x'.repeat(200_001) : '# Named\n',
+    text: documents[path] ?? '# Named\n',
     version: 'v',
   }),
 };

@@ -153,6 +153,7 @@ describe('diagnostics', () => {
       "6:22 this allows less than the recipe's own 9 on line 5",
     ],
     ['reference "huge.md"', '5:13 the references come to 200001 characters'],
+    ['reference "many.md"', '5:13 the document has more than 500 headings'],
     ['check json\n'.repeat(51), '55:9 a recipe may have at most 50 checks'],
     ['critique "a"\n'.repeat(51), '55:12 a recipe may have at most 50 criteria'],
   ])('%#: %s', (lines, fault) => expect(faultsOf(running(lines))).toEqual([expect.stringContaining(fault)]));
@@ -161,6 +162,11 @@ describe('diagnostics', () => {
     ['', ['the recipe has no name', 'the recipe has no agent to run']],
     ['#'.repeat(100_001), ['longer than 100000 characters']],
     ['recipe a\nagent x uses constructor', ['2:14 unknown paradigm "constructor"']],
+    [
+      running('critique\nrevise when verdict != pass\n  delegate to nobody'),
+      ['character !', 'unknown agent'],
+    ],
+    [running('', 'critic;'), ['2:23 unexpected character ;']],
     [running('critique', 'react'), ['5:3 this react run does not take "critique"']],
     [running('check json\nrevise', 'react'), ['6:9 react has no default number of revisions']],
     [running('work is change', 'react'), ['4:5 a change is made with tools']],

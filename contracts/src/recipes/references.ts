@@ -1,6 +1,6 @@
 import type { Reference } from '../plan.ts';
 
-interface Heading {
+export interface Heading {
   level: number;
   title: string;
   start: number;
@@ -16,7 +16,7 @@ function hashTitle(text: string): string {
 }
 
 /** Markdown's headings of both styles, outside fenced code and frontmatter. */
-function headingsOf(text: string): Heading[] {
+export function headingsOf(text: string): Heading[] {
   const headings: Heading[] = [];
   let fence = text.startsWith('---\n') && text.includes('\n---\n') ? '---' : null;
   let paragraph: { title: string; start: number } | null = null;

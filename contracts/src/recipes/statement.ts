@@ -39,13 +39,13 @@ export class Reader {
   constructor(statement: Statement, usage: string, faults: Fault[]) {
     this.statement = statement;
     this.usage = usage;
-    this.faults = faults;
+    // A broken line is still read, for what it declares and for its body, but one fault in it is enough.
+    this.faults = statement.broken ? [] : faults;
   }
 
   /** Runs `read`, which must use up the line. */
   readAll(read: () => void): void {
     try {
-      if (this.statement.broken) return;
       read();
       this.accept(':');
       if (this.peek()) this.expected('the end of the line');

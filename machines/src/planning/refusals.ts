@@ -4,6 +4,8 @@ import type { Catalog, Recipe } from '@assay/contracts/recipes';
 /** Yields each thing in a task that its recipe cannot honour, as field, cause and remedy. */
 type Refuser = (task: Task, recipe: Recipe, catalog: Catalog) => Iterable<string>;
 
+const BUDGET_UNITS = Budget.keyof().options;
+
 const unknown = (field: string, kind: string, name: string, known: string[]): string[] =>
   known.includes(name)
     ? []
@@ -18,7 +20,7 @@ const pastLimits: Refuser = function* (task, { name, limits }) {
       : `maxRevisions: the recipe "${name}" allows at most ${plural(limits.revisions, 'revision')}. Lower it.`;
   if (task.minSeverity && !atOrAbove(limits.severity, task.minSeverity))
     yield `minSeverity: "${task.minSeverity}" is looser than the recipe "${name}" allows. Use "${limits.severity}" or lower.`;
-  for (const unit of Budget.keyof().options) {
+  for (const unit of BUDGET_UNITS) {
     const limit = limits.budget[unit];
     if (limit !== undefined && (task.budget?.[unit] ?? 0) > limit)
       yield `budget.${unit}: the recipe "${name}" allows at most ${limit}. Lower it.`;

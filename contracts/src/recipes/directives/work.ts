@@ -1,10 +1,13 @@
 import type { Directive } from '../block.ts';
+import { headingsOf } from '../references.ts';
 import { MAY_USE } from './agent.ts';
 import { CHECK } from './check.ts';
 import type { Run } from './targets.ts';
 
 /** References travel in every job of a run, and every model call reads them. */
 const MOST_REFERENCE_CHARS = 200_000;
+/** Each is a rule that the critic is shown. */
+const MOST_HEADINGS = 500;
 
 /** What the work is, how it is written and what it is held to. */
 export const WORK_DIRECTIVES = {
@@ -29,6 +32,8 @@ export const WORK_DIRECTIVES = {
         const message = `the references come to ${chars} characters; the limit is ${MOST_REFERENCE_CHARS}`;
         reader.fail(path, message, 'Attach only the parts that the work is held to.');
       }
+      if (headingsOf(document.text).length > MOST_HEADINGS)
+        reader.fail(path, `the document has more than ${MOST_HEADINGS} headings`, 'Merge or remove some.');
       references.push({ name, version: document.version, text: document.text, sections: [] });
     },
   },

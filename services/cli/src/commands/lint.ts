@@ -14,7 +14,7 @@ async function lint(folder: string | undefined, { format }: { format: 'text' | '
   // Naming what was loaded shows at once when this is the wrong folder.
   const names = config.catalog.recipes.filter(({ routing }) => !routing.shipped).map(({ name }) => name);
   const recipes = names.length > 0 ? `${plural(names.length, 'recipe')}: ${names.join(', ')}` : 'no recipes';
-  console.log(printable(`No errors in ${own}. It has ${recipes}.`));
+  console.log(printable(`No errors in ${own}, which has ${recipes}.`));
 }
 
 export function register(program: Command): void {
