@@ -25,6 +25,8 @@ export const PROMPT_IDS = [
   'draft-json',
   'repair-json',
   'critique-json',
+  'draft-change',
+  'draft-diff',
   'critique-change',
   'react',
 ] as const;

@@ -1,5 +1,5 @@
 import type { Plan, Review, Route, Task } from '@assay/contracts';
-import { fillPlaceholders, type PromptId } from '@assay/contracts/prompts';
+import type { PromptId } from '@assay/contracts/prompts';
 import type { Catalog, Recipe } from '@assay/contracts/recipes';
 import { refusalsOf } from './refusals.ts';
 import { routeTask } from './route.ts';
@@ -14,6 +14,8 @@ const USES_PROMPT: Record<PromptId, (plan: Recipe['plan']) => boolean> = {
   'draft-json': ({ artifact }) => artifact === 'json',
   'repair-json': ({ artifact }) => artifact === 'json',
   'critique-json': ({ artifact, review }) => artifact === 'json' && review !== null,
+  'draft-change': ({ artifact }) => artifact === 'change',
+  'draft-diff': ({ artifact }) => artifact === 'change',
   'critique-change': ({ artifact, review }) => artifact === 'change' && review !== null,
   react: ({ writer, revision, review }) =>
     writer.tools.length > 0 || revision.writer.tools.length > 0 || Boolean(review?.checkers),
@@ -26,14 +28,11 @@ function pinPrompts(plan: Recipe['plan'], { prompts }: Catalog): Plan['prompts']
 }
 
 function reviewFor(task: Task, review: Review, catalog: Catalog): Review {
-  const { goal, criteria = [], panel } = task;
+  const { criteria = [], panel } = task;
   const own = review.checkers;
   return {
     ...review,
-    criteria: [
-      ...review.criteria.map(({ id, text }) => ({ id, text: fillPlaceholders(text, { goal }) })),
-      ...criteria.map((text, index) => ({ id: `c${index + 1}`, text })),
-    ],
+    criteria: [...review.criteria, ...criteria.map((text, index) => ({ id: `c${index + 1}`, text }))],
     // A vetoed checker stays, so that selection can say why it was skipped.
     checkers:
       own &&

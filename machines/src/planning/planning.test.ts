@@ -68,12 +68,12 @@ test("a task's choices are laid over the recipe's, which stay as they were", () 
   const choices = { minSeverity: 'low', rigor: 'high', escalate: false };
   const check = { type: 'custom', id: 'has_ticket' };
   const budget = { usd: 1, seconds: undefined };
-  const { plan } = planned({ ...choices, criteria: ['{{goal}}'], checks: [check], maxRevisions: 4, budget });
+  const { plan } = planned({ ...choices, criteria: ['Brief'], checks: [check], maxRevisions: 4, budget });
   expect(plan).toMatchObject({ ...choices, checks: [{ type: 'json' }, check], revision: { max: 4 } });
   expect(plan.budget).toEqual({ usd: 1, seconds: 3600 });
   expect(plan.review.criteria).toEqual([
-    { id: 'r1', text: 'Meets: Hello' },
-    { id: 'c1', text: '{{goal}}' },
+    { id: 'r1', text: 'Meets: {{goal}}' },
+    { id: 'c1', text: 'Brief' },
   ]);
   expect(planned({ schema: {}, waive: ['named'] }).plan.pack.rules).toMatchObject([{ id: 'described' }]);
   expect(planned({ workspace, panel: { add: ['tester'] } }).plan.review.checkers).toEqual(catalog.checkers);
