@@ -9,5 +9,6 @@ export {
   openDocument,
   parseDocument,
 } from './document.ts';
-export { decodePercents, formatPath, formatPointer, parsePath, parsePointer } from './paths.ts';
-export { isRecord, type Key, type Path } from './tree.ts';
+export { formatPath, formatPointer, parsePath, parsePointer } from './paths.ts';
+export { filesReferencedBy, isRemote, normalizeFile, referencesIn, targetOf } from './references.ts';
+export type { Key, Path } from './tree.ts';

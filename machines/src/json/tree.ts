@@ -40,9 +40,6 @@ export function nodeOf(kind: Node['kind'], start: number, end: number, children 
   return { kind, value: null, children, from: start, keyEnd: start, start, end };
 }
 
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** The nodes from `root` down along `path`, as far as it exists. */
 export function lineage(root: Node, path: Path): Node[] {
   const nodes = [root];

@@ -1,0 +1,108 @@
+import { describe, expect, it } from 'vitest';
+import { checkDocument, schemaProblem } from './index.ts';
+
+const check = (schema, data) =>
+  checkDocument({
+    work: typeof data === 'string' ? data : JSON.stringify(data),
+    original: null,
+    brief: { goal: '', schema },
+    pack: null,
+  });
+const said = (schema, data) =>
+  check(schema, data).findings.map(({ location, description }) => `${location.path} ${description}`);
+const pet = (kind, property) => ({
+  type: 'object',
+  required: ['kind', property],
+  properties: { kind: { const: kind }, [property]: { type: 'integer' } },
+});
+const pets = {
+  items: { oneOf: [{ $ref: '#/$defs/cat' }, pet('dog', 'tricks'), { type: 'null' }] },
+  $defs: { cat: pet('cat', 'lives') },
+};
+
+it('gives each violation its path, lines and evidence', () => {
+  const schema = {
+    required: ['id'],
+    additionalProperties: false,
+    properties: { id: {}, name: {}, tags: { items: { type: 'string' } } },
+  };
+  const { checks, findings } = check(schema, 'nmae: a\ntags:\n  - 7\n');
+  expect(findings).toMatchObject([
+    { rule: 'schema', location: { path: '$' }, evidence: null },
+    { location: { path: "$['nmae']", line: 1 }, evidence: 'nmae: a', related: [{ path: "$['name']" }] },
+    { location: { path: "$['tags'][0]", line: 3 }, evidence: '- 7' },
+  ]);
+  expect(checks[1].distance).toBeGreaterThan(check(schema, {}).checks[1].distance);
+});
+
+it('fails every check on a document that does not parse', () => {
+  const { checks, findings } = check({}, '{\n"a": 1,\n}');
+  expect(checks.map(({ id, pass }) => [id, pass])).toEqual([
+    ['syntax', false],
+    ['schema', false],
+  ]);
+  expect(findings).toMatchObject([{ rule: 'syntax', location: { line: 3 }, evidence: '}' }]);
+});
+
+it.each([
+  [
+    pets,
+    [{ kind: 'cat', lives: 'x' }, { kind: 'dog' }],
+    [`$[0]['lives'] "lives" must be of type integer.`, '$[1] An item of the document must have "tricks".'],
+  ],
+  [pets, [{ kind: 'eel' }], [`$[0]['kind'] "kind" must be one of "cat","dog".`]],
+  [pets, [3], ['$[0] An item of the document must be of type object or null.']],
+  [{ anyOf: [{ required: ['a'] }, { required: ['b'] }] }, {}, ['$ The document must have "a" or "b".']],
+  [
+    { oneOf: [{ type: 'number' }, { minimum: 0 }] },
+    1,
+    ['$ The document must match exactly one of its alternatives, not several.'],
+  ],
+  [{ contains: { const: 1 } }, [2, 3], ['$ The document must contain at least 1 valid item(s).']],
+  [{ items: [{ type: 'string' }] }, [1], ['$[0] An item of the document must be of type string.']],
+  [
+    { $schema: 'https://json-schema.org/draft/2019-09/schema', unevaluatedProperties: false },
+    { a: 1 },
+    [`$['a'] "a" is not allowed here.`],
+  ],
+  [
+    { uniqueItems: true },
+    [{ valueOf: 1 }, { valueOf: 1 }],
+    ['$ The document must not have duplicate items.'],
+  ],
+  [{ required: ['constructor'] }, {}, ['$ The document must have "constructor".']],
+  [
+    { $async: true, items: { format: 'date' } },
+    ['2024-02-30'],
+    ['$[0] An item of the document must match format "date".'],
+  ],
+  [{ multipleOf: 0.01 }, 0.07, []],
+  [false, {}, ['$ The document is not allowed here.']],
+])('reports one finding for each real fault (%#)', (schema, data, expected) => {
+  expect(said(schema, data)).toEqual(expected);
+});
+
+describe('a schema that could stall a service', () => {
+  it('has its patterns run in linear time', () => {
+    expect(said({ items: { pattern: '^(a+)+$' } }, [`${'a'.repeat(100)}!`])).toHaveLength(1);
+  });
+
+  it('is stopped when its references multiply', () => {
+    const twice = (n) => ({ allOf: Array(2).fill({ $ref: `#/$defs/d${n + 1}` }) });
+    const $defs = Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`d${n}`, twice(n)]));
+    expect(
+      said({ items: { $ref: '#/$defs/d0' }, $defs: { ...$defs, d60: { type: 'number' } } }, [1])[0],
+    ).toContain('stopped');
+  });
+});
+
+it.each([
+  [{ type: 'strng' }, `at $['type']: "type" must be one of`],
+  [{ $ref: 'other.json' }, 'Nothing is fetched'],
+  [{ $ref: '#' }, 'refers to itself'],
+  [{ pattern: '(?=a)' }, 'lookaround'],
+  [{ $schema: 'http://json-schema.org/draft-04/schema#' }, 'Use draft 7'],
+])('refuses the schema %j', (schema, words) => {
+  expect(schemaProblem(schema)).toContain(words);
+  expect(check(schema, {}).checks[1].pass).toBe(false);
+});

@@ -1,0 +1,93 @@
+import {
+  atOrAbove,
+  type Brief,
+  isRecord,
+  plural,
+  type Severity,
+  suggestName,
+  UserError,
+} from '@assay/contracts';
+import { checkDocument, MAX_FINDINGS_PER_RULE, schemaProblem } from '@assay/machines/document-checks';
+import { describeFault, isRemote, openDocument, referencesIn } from '@assay/machines/json';
+import { closureScore } from '@assay/machines/rule-packs';
+import { type Env, readTextFile } from '@assay/runtime/files';
+import type { Report } from '../reports/index.ts';
+import { findPack, type Pack } from './packs.ts';
+import { referencedFiles } from './referenced-files.ts';
+
+export interface CheckOptions {
+  failOn: Severity;
+  schema?: string;
+  rules?: string;
+  waive?: string[];
+}
+
+function readSchema(file: string): Brief['schema'] {
+  const document = openDocument(readTextFile(file));
+  if (!document.root) throw new UserError(`Cannot use the schema ${file}. ${describeFault(document)}`);
+  const problem = schemaProblem(document.value);
+  if (problem) throw new UserError(`Cannot use the schema ${file}: ${problem}`);
+  return document.value as Brief['schema'];
+}
+
+function checkFile(path: string, schema: Brief['schema'], packFor: (isOpenApi: boolean) => Pack | null) {
+  const file = path === '-' ? 'stdin' : path;
+  const work = readTextFile(path);
+  const document = openDocument(work);
+  const value = document.root && document.value;
+  const pack = packFor(isRecord(value) && ('openapi' in value || 'swagger' in value));
+  const brief = { goal: '', schema, files: pack ? referencedFiles(path, work) : {} };
+  const { checks, findings } = checkDocument({ work, original: null, brief, pack });
+  const remote = pack ? new Set(referencesIn(value).filter(isRemote)).size : 0;
+  const notes = checks
+    .filter(({ id }) => findings.filter(({ rule }) => rule === id).length >= MAX_FINDINGS_PER_RULE)
+    .map(({ id }) => `only the first ${MAX_FINDINGS_PER_RULE} findings of "${id}" are listed.`);
+  if (remote > 0) notes.push(`${plural(remote, 'remote reference')} not followed.`);
+  if (document.root && !pack && schema === undefined) {
+    notes.push(
+      'only its syntax was checked, as it has no "openapi" key. Give --schema or --rules to check more.',
+    );
+  }
+  return {
+    summary: { file, pack: pack?.id ?? null, score: closureScore(findings), checks },
+    findings: findings
+      .map((finding) => ({ ...finding, location: { file, ...finding.location } }))
+      .sort((one, other) => (one.location.line ?? 0) - (other.location.line ?? 0)),
+    notes: notes.map((note) => `${file}: ${note}`),
+  };
+}
+
+/** Runs the deterministic rules on each file. No broker and no model is involved. */
+export function checkFiles(
+  paths: string[],
+  options: CheckOptions,
+  env: Env,
+): { report: Report; pass: boolean } {
+  const schema = options.schema === undefined ? undefined : readSchema(options.schema);
+  const whole = findPack(options.rules ?? 'openapi', env);
+  const { waive = [] } = options;
+  const ids = whole.rules.map(({ id }) => id);
+  const unknown = waive.find((id) => !ids.includes(id));
+  if (unknown !== undefined) {
+    throw new UserError(
+      `--waive: the pack "${whole.id}" has no rule "${unknown}". ${suggestName(unknown, ids)}`,
+    );
+  }
+  const pack = { ...whole, rules: whole.rules.filter(({ id }) => !waive.includes(id)) };
+  const results = [...new Set(paths)].map((path) =>
+    checkFile(path, schema, (isOpenApi) => (options.rules || isOpenApi ? pack : null)),
+  );
+  const rules = results.some(({ summary }) => summary.pack) ? pack.rules : [];
+  const judged = rules.filter(({ test }) => !test).map(({ id }) => id);
+  const findings = results.flatMap((result) => result.findings);
+  const pass = !findings.some(({ severity }) => atOrAbove(severity, options.failOn));
+  const notes = results.flatMap((result) => result.notes);
+  if (judged.length > 0) notes.push(`Rules that need a model were not checked: ${judged.join(', ')}.`);
+  const report = {
+    findings,
+    notes,
+    rules: rules.filter(({ test }) => test).map(({ id, description }) => ({ id, text: description })),
+    extra: { pass, files: results.map(({ summary }) => summary) },
+  };
+  return { report, pass };
+}

@@ -1,0 +1,58 @@
+import { randomUUID } from 'node:crypto';
+import {
+  accessSync,
+  chmodSync,
+  chownSync,
+  constants,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { decodeText, messageOf, UserError } from '@assay/contracts';
+
+function encodeLike(model: Buffer, text: string): Buffer {
+  const mark = model.subarray(0, 3).toString('hex');
+  if (mark.startsWith('fffe')) return Buffer.from(`\ufeff${text}`, 'utf16le');
+  if (mark.startsWith('feff')) return Buffer.from(`\ufeff${text}`, 'utf16le').swap16();
+  return Buffer.from(mark === 'efbbbf' ? `\ufeff${text}` : text);
+}
+
+function replace(file: string, bytes: Buffer): void {
+  // A rename would get past a read-only file.
+  accessSync(file, constants.W_OK);
+  const { mode, uid, gid } = statSync(file);
+  const temporary = join(dirname(file), `.assay-${randomUUID()}.tmp`);
+  try {
+    writeFileSync(temporary, bytes, { flag: 'wx', mode: 0o600, flush: true });
+    if (process.getuid?.() === 0) chownSync(temporary, uid, gid);
+    chmodSync(temporary, mode);
+    renameSync(temporary, file);
+  } finally {
+    rmSync(temporary, { force: true });
+  }
+}
+
+/** Replaces the file's text in one step, keeping its encoding, mode and links to it, if it still holds `expectedText`. */
+export function saveInPlace(path: string, expectedText: string, newText: string): void {
+  try {
+    const file = realpathSync(path);
+    const current = readFileSync(file);
+    if (decodeText(current) !== expectedText) {
+      throw new UserError(
+        `${path} changed while it was being repaired, so it was left alone. Run the repair again.`,
+        1,
+      );
+    }
+    if (newText !== expectedText) replace(file, encodeLike(current, newText));
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    throw new UserError(
+      `Cannot save ${path} (${messageOf(error)}). Make sure that it exists and that it and its folder are writable.`,
+      1,
+    );
+  }
+}
