@@ -163,6 +163,12 @@ it('follows references through local files, and leaves remote ones alone', () =>
   expect(found(referring('https://schemas.invalid/a.json'))).toEqual([]);
 });
 
+it('does not call a schema unused when a misspelt reference meant it', () => {
+  expect(found(base.replace("schemas/Pet'", "schemas/Pets'"))).toEqual([
+    `references-resolve ${MEDIA}/schema/$ref`,
+  ]);
+});
+
 it('marks the warnings that the original had, unless asked to fix them', () => {
   const original = base.replace('default:', '201:');
   const work = original.replace('name: TODO', 'name: 5');

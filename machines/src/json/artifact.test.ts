@@ -20,6 +20,10 @@ describe('read', () => {
     expect(read(reply)).toEqual({ ok: true, work, discarded: [] });
   });
 
+  it('is not stalled by a line that only starts like a fence', () => {
+    expect(read(`\`\`\`${' '.repeat(1_000_000)}!\n{"a": 1}`).work).toBe('{"a": 1}');
+  });
+
   it('gives JSON to a task with a schema, and refuses an empty reply', () => {
     expect(read('a: 1', { schema: {} }).work).toBe('{\n  "a": 1\n}');
     expect(read('a: 1', { schema: {}, goal: 'Write YAML' }).work).toBe('a: 1\n');

@@ -19,10 +19,14 @@ function smallPlaces(node: Node | undefined, path: Path): Path[] {
 function changesSince(document: Document | BrokenDocument, earlier: string): Location[] {
   if (document.text === earlier) return [];
   if (!document.root) return [{ line: 1, endLine: document.lineStarts.length }];
-  const before = openDocument(earlier).root;
+  const { root: before, format } = openDocument(earlier);
+  // In YAML, equal text can hold aliases to different things.
+  const sameText = (now: Node, old: Node): boolean =>
+    document.text.slice(now.start, now.end) === earlier.slice(old.start, old.end);
+  const isSame = format === 'json' && document.format === 'json' ? sameText : undefined;
   // Compared backwards, so that the paths are this version's. What was removed is marked by its parent.
   const paths = before
-    ? difference(document.root, before).flatMap(({ op, path }) =>
+    ? difference(document.root, before, isSame).flatMap(({ op, path }) =>
         op === 'add' ? [path.slice(0, -1)] : smallPlaces(nodeAt(document.root, path), path),
       )
     : smallPlaces(document.root, []);

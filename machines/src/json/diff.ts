@@ -8,6 +8,11 @@ export type Change = { op: 'add' | 'replace'; path: Path; node: Node } | { op: '
 const MAX_ARRAY_EDITS = 1000;
 const MAX_PAIRINGS = 10_000;
 
+interface Walk {
+  changes: Change[];
+  isSame(one: Node, other: Node): boolean;
+}
+
 function likeness(one: Node, other: Node): number {
   let score = one.kind === other.kind ? 1 : 0;
   for (const [key, child] of one.children) {
@@ -60,41 +65,44 @@ function align(before: Node[], after: Node[]): [number, number][] {
   return pairs;
 }
 
-function compareArrays(before: Node, after: Node, path: Path, changes: Change[]): void {
+function compareArrays(before: Node, after: Node, path: Path, walk: Walk): void {
   const [olds, news] = [[...before.children.values()], [...after.children.values()]];
   let [oldAt, newAt] = [0, 0];
   for (const [oldIndex, newIndex] of [...align(olds, news), [olds.length, news.length] as const]) {
-    for (; oldAt < oldIndex; oldAt++) changes.push({ op: 'remove', path: [...path, oldAt] });
+    for (; oldAt < oldIndex; oldAt++) walk.changes.push({ op: 'remove', path: [...path, oldAt] });
     for (const node of news.slice(newAt, newIndex))
-      changes.push({ op: 'add', path: [...path, oldIndex], node });
+      walk.changes.push({ op: 'add', path: [...path, oldIndex], node });
     const [old, fresh] = [olds[oldIndex], news[newIndex]];
-    if (old && fresh) compare(old, fresh, [...path, oldIndex], changes);
+    if (old && fresh) compare(old, fresh, [...path, oldIndex], walk);
     [oldAt, newAt] = [oldIndex + 1, newIndex + 1];
   }
 }
 
-function compareObjects(before: Node, after: Node, path: Path, changes: Change[]): void {
+function compareObjects(before: Node, after: Node, path: Path, walk: Walk): void {
   for (const [key, old] of before.children) {
     const fresh = after.children.get(key);
-    if (fresh) compare(old, fresh, [...path, key], changes);
-    else changes.push({ op: 'remove', path: [...path, key] });
+    if (fresh) compare(old, fresh, [...path, key], walk);
+    else walk.changes.push({ op: 'remove', path: [...path, key] });
   }
   for (const [key, node] of after.children) {
-    if (!before.children.has(key)) changes.push({ op: 'add', path: [...path, key], node });
+    if (!before.children.has(key)) walk.changes.push({ op: 'add', path: [...path, key], node });
   }
 }
 
-function compare(before: Node, after: Node, path: Path, changes: Change[]): void {
-  if (same(before, after)) return;
+function compare(before: Node, after: Node, path: Path, walk: Walk): void {
+  if ((before.kind === 'scalar' ? same : walk.isSame)(before, after)) return;
   if (before.kind !== after.kind || before.kind === 'scalar')
-    changes.push({ op: 'replace', path, node: after });
-  else if (before.kind === 'array') compareArrays(before, after, path, changes);
-  else compareObjects(before, after, path, changes);
+    walk.changes.push({ op: 'replace', path, node: after });
+  else if (before.kind === 'array') compareArrays(before, after, path, walk);
+  else compareObjects(before, after, path, walk);
 }
 
-/** The smallest changes that turn `before` into `after`. Key order is no difference. */
-export function difference(before: Node, after: Node): Change[] {
-  const changes: Change[] = [];
-  compare(before, after, [], changes);
-  return changes;
+/**
+ * The smallest changes that turn `before` into `after`. Key order is no difference.
+ * `isSame` may be a quicker test of two collections, which is allowed to miss that they are equal.
+ */
+export function difference(before: Node, after: Node, isSame = same): Change[] {
+  const walk: Walk = { changes: [], isSame };
+  compare(before, after, [], walk);
+  return walk.changes;
 }

@@ -1,10 +1,12 @@
 import { excerpt, LIMITS } from '@assay/contracts';
 import { formatPointer, resolvePath, startsWith } from './paths.ts';
-import { type Key, type Node, nodeAt, nodeOf, type Path, same } from './tree.ts';
+import { type Key, lineage, type Node, nodeAt, nodeOf, type Path, same } from './tree.ts';
 
 const MAX_OPERATIONS = 2000;
 /** Each copy can double the document. */
 const MAX_COPIED_VALUES = 100_000;
+/** Each operation copies the collections on its path. */
+const MAX_COPIED_MEMBERS = 5_000_000;
 
 export class PatchFault extends Error {}
 
@@ -115,8 +117,12 @@ export function applyPatch(root: Node, operations: Node[]): Node {
     );
   }
   const budget = { values: MAX_COPIED_VALUES };
+  let members = 0;
   return operations.reduce((current, operation, index) => {
     try {
+      for (const { children } of lineage(current, pathIn(current, operation, 'path')))
+        members += children.size;
+      if (members > MAX_COPIED_MEMBERS) throw new PatchFault('there are too many for a document this large');
       return applied(current, operation, budget);
     } catch (error) {
       if (!(error instanceof PatchFault)) throw error;

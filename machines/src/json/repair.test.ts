@@ -63,6 +63,13 @@ describe('locks', () => {
     expect(repair('{"a":1}', reply, guidance).problem).toContain(words);
   });
 
+  it('refuses a patch that is too much work', () => {
+    const wide = JSON.stringify(Array(50_000).fill(0));
+    expect(repair(wide, Array(200).fill({ op: 'test', path: '/0', value: 0 }), guidance).problem).toContain(
+      'too many',
+    );
+  });
+
   it('replaces a broken document, but not with a patch or a fragment', () => {
     expect(repair('{"a":', '{"a":1}').work).toBe('{"a":1}');
     expect(repair('{"a":', [set('/a', 1)]).ok).toBe(false);

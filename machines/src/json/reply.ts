@@ -2,7 +2,7 @@ import { parseDocument } from './document.ts';
 
 /** Each candidate costs a parse. */
 const MAX_CANDIDATES = 8;
-const FENCE = /^[ \t]*(`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*$/;
+const FENCE = /^[ \t]*(`{3,}|~{3,})[ \t]*([\w+-]*)$/;
 const DATA_LANGUAGE = /^(?:json[\w+-]*|ya?ml|openapi|)$/i;
 const YAML_START = /^(?:---|["']?[\w$./-]+["']?:(?:\s|$)|- )/;
 

@@ -107,7 +107,11 @@ export function orphanSchemas(subject: Subject): Fault[] {
     const target = resolver.resolve(value.$ref, file);
     if (target.status === 'found' && target.path[1] === 'schemas') used.add(String(target.path[2]));
   }
+  let hints = 0;
   for (const name of used) {
+    // What a misspelt reference meant must not be offered for removal.
+    if (!Object.hasOwn(schemas, name) && hints++ < MAX_HINTS)
+      used.add(nearestName(name, Object.keys(schemas)) ?? name);
     for (const next of [...schemaNamesIn(recordAt(schemas, name)), ...(subtypes.get(name) ?? [])])
       used.add(next);
   }
