@@ -126,7 +126,12 @@ export const Checked = z.object({
 });
 export type Checked = z.infer<typeof Checked>;
 
-export const Critiqued = z.object({ type: z.literal('critiqued'), critique: Critique });
+export const Critiqued = z.object({
+  type: z.literal('critiqued'),
+  critique: Critique,
+  /** The parts of the work that the critic was not shown. */
+  unread: z.array(z.string()),
+});
 export type Critiqued = z.infer<typeof Critiqued>;
 
 export const Audited = z.object({

@@ -4,7 +4,7 @@ import { Allowance, ApprovalRequest, Grant, Spend } from './governance.ts';
 import { Brief, Reviewed, Stop } from './jobs.ts';
 import { Plan, Route } from './plan.ts';
 import { RunSummary } from './requests.ts';
-import { DraftMode, PanelSelection, Problem, Reason, Result, Status, Wait, Warning } from './result.ts';
+import { DraftMode, PanelSelection, Problem, Reason, Result, Status, Warning } from './result.ts';
 import { PanelChoice } from './task.ts';
 
 export const WORKERS = ['drafter', 'critic', 'verifier'] as const;
@@ -29,6 +29,8 @@ export const Round = z.object({
   /** The panel's checkers that read it. */
   checkers: z.array(z.string()),
   doubts: z.array(z.string()),
+  /** The parts of it that no model was shown. */
+  unread: z.array(z.string()),
 });
 export type Round = z.infer<typeof Round>;
 
@@ -101,7 +103,9 @@ export const RunContext = z.object({
   absence: z.object({ sinceMs: z.number(), seenMs: z.number() }).nullable(),
   grants: z.array(Grant),
   decisions: z.array(DecisionRecord),
-  wait: Wait.nullable(),
+  wait: z
+    .object({ id: z.string(), expiresAtMs: z.number(), approval: ApprovalRequest.optional() })
+    .nullable(),
   /** Rises whenever the run starts or stops waiting. */
   epoch: z.int(),
   ending: Ending.nullable(),
@@ -140,11 +144,13 @@ export const RunRecord = z.object({
   /** Of the task once parsed, to tell a repeat from a conflict. */
   taskHash: z.string(),
   /** The task's message, which stays unacknowledged, and so holds a slot, until the run ends or waits. */
-  intake: z.object({ seq: z.int(), receipt: z.string() }),
+  intake: z.object({ seq: z.int(), receipt: z.string().nullable() }),
   lane: z.enum(['ask', 'batch']),
   /** Reply addresses of `assay.ask` callers. */
   askers: z.array(z.string()),
   uploads: z.array(z.string()),
+  /** Something of it is on its working shelf, to be cleared when it ends. */
+  bulky: z.boolean(),
   trace: RunTrace,
   /** null for a task that never started. */
   run: Run.nullable(),

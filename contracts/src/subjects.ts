@@ -11,6 +11,7 @@ export const SUBJECTS = {
   audit: 'assay.audit',
   results: (id: string): string => `assay.results.${id}`,
   events: (id: string): string => `assay.events.${id}`,
+  uploads: 'assay.uploads',
   upload: (key: string, chunk: number | '>'): string => `assay.uploads.${key}.${chunk}`,
 } as const;
 

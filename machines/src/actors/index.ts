@@ -17,3 +17,9 @@ export function runToEnd<Machine extends AnyStateMachine>(
     actor.start();
   });
 }
+
+/** A machine's result, which every path to its final state must have set. */
+export function settled<Value>(value: Value | null): Value {
+  if (value === null) throw new Error('A machine ended with no result.');
+  return value;
+}

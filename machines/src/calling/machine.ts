@@ -8,6 +8,7 @@ import {
   type Stop,
 } from '@assay/contracts';
 import { assign, fromPromise, setup } from 'xstate';
+import { settled } from '../actors/index.ts';
 import type { Asked } from '../ports/index.ts';
 
 export const MOST_FAILURES = 5;
@@ -124,7 +125,7 @@ export const modelCallMachine = setup({
 }).createMachine({
   id: 'model-call',
   context: ({ input }) => ({ ...input, room: 0, failures: 0, waits: 0, cutOffs: 0, pauseMs: 0, asked: null }),
-  output: ({ context }) => context.asked ?? stopped('internal', 'The call ended with no answer.').asked,
+  output: ({ context }) => settled(context.asked),
   initial: 'authorising',
   states: {
     authorising: {

@@ -5,9 +5,9 @@ import { remaining } from '../budget/index.ts';
 const LEAST_REPLY_TOKENS = 16;
 const MILLION = 1_000_000;
 
-const refuse = (code: 'budget' | 'deadline', message: string): Permit => ({
+const refuse = (code: 'budget' | 'deadline' | 'denied', message: string): Permit => ({
   decision: 'deny',
-  policies: [code],
+  policies: ['budget'],
   code,
   message,
 });
@@ -31,8 +31,8 @@ export function holdToAllowance({ allowance, spent, use }: PermitRequest, polici
   }
   if (left.usd !== null) {
     if (use.price === null) {
-      const remedy = 'State its price (see docs/models.md), or use "budget.tokens".';
-      return refuse('budget', `"budget.usd" cannot be held: the price of ${use.model} is unknown. ${remedy}`);
+      const remedy = 'State it in ASSAY_MODEL_PRICE, or use "budget.tokens".';
+      return refuse('denied', `"budget.usd" cannot be held: the price of ${use.model} is unknown. ${remedy}`);
     }
     const forReply = left.usd * MILLION - use.inputTokens * use.price.input;
     if (use.price.output > 0) room = Math.min(room, Math.floor(forReply / use.price.output));

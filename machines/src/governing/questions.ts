@@ -1,4 +1,5 @@
 import { type ApprovalRequest, type PermitRequest, runGrantKey, type Worker } from '@assay/contracts';
+import { inScope } from '@assay/contracts/tools';
 
 export interface PolicyQuestion {
   role: string;
@@ -20,9 +21,6 @@ export interface Matter {
   question: PolicyQuestion;
   approval: Omit<ApprovalRequest, 'policy'>;
 }
-
-const inScope = (tool: string, scope: string[]): boolean =>
-  scope.some((name) => name === tool || (name.endsWith('.*') && tool.startsWith(name.slice(0, -1))));
 
 export function startMatter(role: Worker, { recipe, panel }: PermitRequest, governed: boolean): Matter {
   const key = runGrantKey(panel);
@@ -63,7 +61,7 @@ export function useMatter(role: Worker, { recipe, agent, scope, use }: PermitReq
       role,
       action: use.action,
       resource: { type: 'Tool', id: tool, attributes: { kind, risk } },
-      context: { recipe, agent, inScope: inScope(tool, scope), path, command },
+      context: { recipe, agent, inScope: inScope(scope, tool), path, command },
     },
     approval: {
       callKey: `call:${use.callId}`,

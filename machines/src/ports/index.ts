@@ -1,4 +1,15 @@
-import type { ModelInfo, ModelReply, ModelRequest, Stop, ToolUse, Warning } from '@assay/contracts';
+import type {
+  ChatMessage,
+  CheckResult,
+  CheckSpec,
+  JsonSchema,
+  ModelInfo,
+  ModelReply,
+  ModelRequest,
+  Stop,
+  ToolUse,
+  Warning,
+} from '@assay/contracts';
 
 export type Asked = { ok: true; reply: ModelReply } | { ok: false; stop: Stop };
 
@@ -13,4 +24,31 @@ export interface Governed {
   spendMs(ms: number): void;
   /** Adds a limit of this result to its warnings. */
   warn(warning: Warning): void;
+}
+
+export type CommandSpec = Extract<CheckSpec, { type: 'command' }>;
+export type Stoppage = { ok: false; stop: Stop };
+
+export interface ToolTask {
+  /** Names this loop within its job, so that a job that resumes finds its checkpoint. */
+  name: string;
+  governed: Governed;
+  scope: string[];
+  /** The change that the copy starts with. */
+  diff: string | null;
+  messages: ChatMessage[];
+  temperature: number | null;
+  answerSchema?: JsonSchema;
+}
+
+/** A job's private copy of the workspace, and what can be done in it. */
+export interface Workbench {
+  /** A tool loop. `diff` is how it left the copy. */
+  useTools(task: ToolTask): Promise<{ ok: true; text: string; diff: string } | Stoppage>;
+  /** Runs a check's command on the work. Governance must already have allowed it. */
+  runCheck(
+    governed: Governed,
+    spec: CommandSpec,
+    work: string,
+  ): Promise<{ ok: true; result: Omit<CheckResult, 'id'> } | Stoppage>;
 }

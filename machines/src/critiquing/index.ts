@@ -1,0 +1,198 @@
+import {
+  type ChatMessage,
+  type Critique,
+  type CritiqueJob,
+  estimateInputTokens,
+  type ModelInfo,
+  type Outcome,
+  type Stop,
+  Verdict,
+} from '@assay/contracts';
+import { assign, fromPromise, setup } from 'xstate';
+import { runToEnd } from '../actors/index.ts';
+import type { View } from '../artifact/index.ts';
+import { artifactOf } from '../artifacts/index.ts';
+import type { JobMeter } from '../calling/index.ts';
+import { effortFor } from '../panel/index.ts';
+import type { Governed, Stoppage, Workbench } from '../ports/index.ts';
+import { viewTokens } from '../prompting/index.ts';
+import { decodeCritique } from '../replies/index.ts';
+import { critiqueMessages, schemaFor } from './messages.ts';
+
+/** Each piece is a call. Past this many, the work is too large for this critic. */
+export const MOST_PIECES = 64;
+const REPLY_TOKENS = 2048;
+const SMALL_MODEL_REPLY_TOKENS = 1024;
+const ECHOED_REPLY_CHARS = 4000;
+const READING_TOOLS = ['list_files', 'read_file', 'search', 'outline'];
+
+export interface CriticPorts {
+  workbench: Workbench;
+  /** How `assay doctor` found this model wanting as a critic, if it did. */
+  knownWeakness(model: string): string | null;
+}
+
+interface Input extends View {
+  job: CritiqueJob;
+  model: ModelInfo;
+  governed: Governed;
+  workbench: Workbench;
+}
+interface Context extends Input {
+  critiques: Critique[];
+  /** The unreadable reply to the piece in hand, and what was wrong with it. */
+  retry: ChatMessage[];
+  stop: Stop | null;
+}
+
+type Replied = { ok: true; text: string } | Stoppage;
+
+/** Only a panel's checkers have tools, and never any that the recipe lacks. Policy is what keeps them read-only. */
+function scopeOf({ checker, confirm, brief, plan }: CritiqueJob): string[] {
+  if (checker === null || confirm !== null || !brief.workspace) return [];
+  const wanted = checker === 'tester' ? [...READING_TOOLS, 'run_command'] : READING_TOOLS;
+  return wanted.filter((tool) => plan.writer.tools.includes(tool));
+}
+
+function replyTokens({ checker, plan }: CritiqueJob, model: ModelInfo): number {
+  if (model.small) return SMALL_MODEL_REPLY_TOKENS;
+  return checker === null ? REPLY_TOKENS : effortFor(plan.rigor).replyTokens;
+}
+
+async function ask({ job, model, governed, workbench, pieces, critiques, retry }: Context): Promise<Replied> {
+  const index = critiques.length;
+  const messages = [...critiqueMessages(job, pieces[index] ?? '', { index, count: pieces.length }), ...retry];
+  const schema = schemaFor(job, model);
+  const scope = scopeOf(job);
+  if (scope.length > 0 && retry.length === 0) {
+    const name = `piece-${index}`;
+    return workbench.useTools({
+      name,
+      governed,
+      scope,
+      diff: job.work,
+      messages,
+      temperature: 0,
+      answerSchema: schema,
+    });
+  }
+  const asked = await governed.ask({
+    messages,
+    schema,
+    temperature: 0,
+    maxOutputTokens: replyTokens(job, model),
+  });
+  return asked.ok ? { ok: true, text: asked.reply.text } : asked;
+}
+
+function afterReply({ job, model, critiques, retry }: Context, replied: Replied): Partial<Context> {
+  if (!replied.ok) {
+    const { stop } = replied;
+    return { stop: stop.code === 'unusable_draft' ? { ...stop, code: 'invalid_critique' } : stop };
+  }
+  const decoded = decodeCritique(replied.text, job.work);
+  if (decoded.ok) return { critiques: [...critiques, decoded.value], retry: [] };
+  if (retry.length > 0) {
+    const message = `${model.name} gave no readable critique in two tries: ${decoded.problem} Try another ASSAY_CRITIC_MODEL.`;
+    return { stop: { code: 'invalid_critique', message } };
+  }
+  return {
+    retry: [
+      { role: 'assistant', content: replied.text.slice(0, ECHOED_REPLY_CHARS).trim() || '(nothing)' },
+      {
+        role: 'user',
+        content: `That reply could not be read. ${decoded.problem} Reply again, with the JSON object alone.`,
+      },
+    ],
+  };
+}
+
+function outcomeOf({ stop, critiques, unshown }: Context): Outcome {
+  if (stop) return { type: 'stopped', stop };
+  // A piece that was failed with no finding must not hide behind the findings of another.
+  const baseless = critiques.find(({ verdict, findings }) => verdict !== 'pass' && findings.length === 0);
+  const findings = critiques.flatMap((critique) => critique.findings);
+  const critique: Critique = {
+    verdict: Verdict.options.findLast((word) => critiques.some(({ verdict }) => verdict === word)) ?? 'pass',
+    summary: [...new Set(critiques.map(({ summary }) => summary))].join(' ').trim(),
+    findings,
+  };
+  const minor = findings.every(({ severity }) => severity === 'low' || severity === 'medium');
+  return { type: 'critiqued', critique: baseless && minor ? baseless : critique, unread: unshown };
+}
+
+/** Judges the work a piece at a time. An unreadable reply gets exactly one retry, which says what was wrong. */
+export const criticMachine = setup({
+  types: { input: {} as Input, context: {} as Context, output: {} as Outcome },
+  actors: { ask: fromPromise<Replied, Context>(({ input }) => ask(input)) },
+}).createMachine({
+  id: 'critic',
+  context: ({ input }) => ({ ...input, critiques: [], retry: [], stop: null }),
+  output: ({ context }) => outcomeOf(context),
+  initial: 'asking',
+  states: {
+    asking: {
+      invoke: {
+        src: 'ask',
+        input: ({ context }) => context,
+        onDone: {
+          target: 'decoded',
+          actions: assign(({ context, event }) => afterReply(context, event.output)),
+        },
+      },
+    },
+    decoded: {
+      always: [
+        {
+          guard: ({ context }) => context.stop !== null || context.critiques.length >= context.pieces.length,
+          target: 'done',
+        },
+        { target: 'asking' },
+      ],
+    },
+    done: { type: 'final' },
+  },
+});
+
+async function viewOf(job: CritiqueJob, model: ModelInfo): Promise<View> {
+  const { plan, original } = job;
+  const work = (await artifactOf(plan.artifact)).open(job.work);
+  const around = estimateInputTokens({ messages: critiqueMessages(job, '', { index: 0, count: 2 }) });
+  // In a repair of the user's own document, the model is answerable only for what has changed.
+  const focus =
+    original !== null && plan.artifact === 'json' && plan.revision.max > 0
+      ? work.changesSince(original)
+      : null;
+  return work.render({ tokens: viewTokens(plan, model, around + replyTokens(job, model)), focus });
+}
+
+export async function criticise(job: CritiqueJob, meter: JobMeter, ports: CriticPorts): Promise<Outcome> {
+  const { review } = job.plan;
+  const governed = meter.as({
+    agent: job.checker ?? review?.agent ?? 'critic',
+    model: review?.model ?? null,
+    scope: scopeOf(job),
+  });
+  const model = await governed.model();
+  const view = await viewOf(job, model);
+  if (view.pieces.length > MOST_PIECES) {
+    const message = `The work would take ${view.pieces.length} calls to read, and the limit is ${MOST_PIECES}. Split it, or let the recipe show the critic more at once.`;
+    return { type: 'stopped', stop: { code: 'model_unavailable', message } };
+  }
+  const outcome = await runToEnd(criticMachine, {
+    job,
+    model,
+    governed,
+    workbench: ports.workbench,
+    ...view,
+  });
+  const weakness = ports.knownWeakness(model.name) ?? (model.small && 'is too small to catch most faults');
+  if (weakness && outcome.type === 'critiqued') {
+    const remedy = 'Set ASSAY_CRITIC_MODEL to a stronger one, and try it with "assay doctor".';
+    governed.warn({
+      code: 'weak_critic',
+      message: `The critic, ${model.name}, ${weakness}: trust the checks, not its pass. ${remedy}`,
+    });
+  }
+  return outcome;
+}

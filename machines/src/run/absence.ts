@@ -1,0 +1,64 @@
+import type { RunContext, Stop, Worker } from '@assay/contracts';
+import { addMs, allowanceOf, NOTHING_SPENT, remaining } from '../budget/index.ts';
+import { takeReply } from './replies.ts';
+import { type Moment, WORKER_OF } from './steps.ts';
+
+/** How often a running run is looked at. */
+export const TICK_MS = 10_000;
+/** Long enough for a restart. After it, the plan's rule for an unavailable critic applies. */
+export const CRITIC_PATIENCE_MS = 30_000;
+/** The bound on a step that is queued behind live workers, where no budget is being spent. */
+export const LONGEST_STEP_MS = 24 * 3_600_000;
+
+export interface Ticked extends Moment {
+  type: 'clock.ticked';
+  /** The service that the pending steps need has no copy running. */
+  absent: boolean;
+}
+
+export const workerNeeded = ({ steps, wait }: RunContext): Worker | null =>
+  steps[0] && !wait ? WORKER_OF[steps[0].type] : null;
+
+export const msLeft = ({ plan, spent }: RunContext): number =>
+  remaining(allowanceOf(plan.budget), spent).ms ?? Number.POSITIVE_INFINITY;
+
+export const isNews = ({ absence, steps }: RunContext, { absent, atMs }: Ticked): boolean =>
+  absent || absence !== null || steps.some(({ issuedAtMs }) => atMs - issuedAtMs >= LONGEST_STEP_MS);
+
+function giveUp(context: RunContext, atMs: number): Stop | null {
+  const worker = workerNeeded(context);
+  const start = `Start it with "assay serve ${worker}".`;
+  if (context.absence && msLeft(context) <= 0) {
+    return { code: 'deadline', message: `Time ran out with no ${worker} running. ${start}` };
+  }
+  if (context.absence && worker === 'critic' && atMs - context.absence.sinceMs >= CRITIC_PATIENCE_MS) {
+    return {
+      code: 'model_unavailable',
+      message: `No critic has been running for ${CRITIC_PATIENCE_MS / 1000} s. ${start}`,
+    };
+  }
+  const overdue = context.steps.some(({ issuedAtMs }) => atMs - issuedAtMs >= LONGEST_STEP_MS);
+  return overdue
+    ? { code: 'deadline', message: `The ${worker} did not answer in a day. Check its log.` }
+    : null;
+}
+
+/** Waiting in a queue is free, but waiting for a service that is not there spends the run's time. */
+export function takeTick(before: RunContext, { absent, atMs }: Ticked): RunContext {
+  const { sinceMs, seenMs } = before.absence ?? { sinceMs: atMs, seenMs: atMs };
+  // A longer gap means that nobody was watching, which says nothing of the worker.
+  const lostMs = absent ? Math.min(Math.max(0, atMs - seenMs), TICK_MS * 2) : 0;
+  const context = {
+    ...before,
+    absence: absent ? { sinceMs, seenMs: atMs } : null,
+    spent: addMs(before.spent, lostMs),
+  };
+  const stop = giveUp(context, atMs);
+  if (!stop) return context;
+  const outcome = { type: 'stopped', stop } as const;
+  return context.steps.reduce(
+    (run, { token }) =>
+      takeReply(run, { v: 1, runId: run.id, token, outcome, spent: NOTHING_SPENT, warnings: [] }),
+    context,
+  );
+}

@@ -1,0 +1,146 @@
+import {
+  type Ending,
+  type Plan,
+  plural,
+  type Reason,
+  type Result,
+  type Round,
+  type RunContext,
+  type TrailEntry,
+  type Wait,
+  type Warning,
+} from '@assay/contracts';
+import { NOTHING_SPENT, usageOf } from '../budget/index.ts';
+import { outputRound } from './rounds.ts';
+import { compareStandings, type Standing, standingOf } from './standing.ts';
+
+export function trailEntryOf(round: Round, plan: Plan): TrailEntry {
+  const { verdict, score } = standingOf(round, plan);
+  const { revision, findings, mode, modelVerdict, discarded, checkers } = round;
+  return {
+    revision,
+    verdict,
+    score,
+    source: round.review === 'heuristic' ? 'heuristic' : modelVerdict ? 'model' : 'checks',
+    findings,
+    mode,
+    ...(modelVerdict && { modelVerdict }),
+    ...(discarded.length > 0 && { discarded }),
+    ...(checkers.length > 0 && { checkers }),
+  };
+}
+
+const WHY: Partial<Record<Reason, string>> = {
+  passed: 'It met the bar.',
+  revision_cap: 'The revisions ran out.',
+  report_only: 'No revision was asked for.',
+  no_progress: 'A revision only repeated an earlier draft.',
+  regression: 'A revision made it worse, so the better draft was kept.',
+  disputed: 'The verifier disputes what the critic said.',
+  critic_unavailable: 'The critic gave no usable review, so nothing cleared it.',
+  budget: 'The budget ran out.',
+  deadline: 'Time ran out.',
+  approval: 'It needs a person’s approval to go on.',
+  expired: 'Nobody answered in time.',
+  cancelled: 'It was cancelled.',
+};
+
+/** Our own words, from the facts: a critic's summary can disagree with the verdict, so it comes last. */
+function summaryOf(context: RunContext, ending: Ending, standing: Standing | undefined): string {
+  const person = context.decisions.at(-1)?.by;
+  const why = ending.reason === 'human' ? `It was ${ending.status} by ${person}.` : WHY[ending.reason];
+  const open = standing?.blocking.length ?? 0;
+  return [
+    ending.error?.message ?? why,
+    open > 0 && `${plural(open, 'blocking finding')} ${open === 1 ? 'is' : 'are'} open.`,
+    outputRound(context)?.summary && `The critic said: ${outputRound(context)?.summary}`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** What limits the judgement of this very draft. */
+function limitsOf(round: Round | undefined): Warning[] {
+  const { unread = [], doubts = [] } = round ?? {};
+  const warnings = doubts.map((message) => ({ code: 'second_opinion', message }));
+  if (unread.length === 0) return warnings;
+  return [
+    ...warnings,
+    { code: 'unreviewed', message: `The checks covered all of it, but no model read: ${unread.join('; ')}` },
+  ];
+}
+
+/** Milliseconds since 1970 as ISO 8601. It is passed in, because machines may not name `Date`. */
+export type FormatTime = (ms: number) => string;
+
+function waitOf({ wait }: RunContext, formatTime: FormatTime): Wait | undefined {
+  if (!wait) return undefined;
+  const { id, expiresAtMs, approval } = wait;
+  const expiresAt = formatTime(expiresAtMs);
+  return approval ? { id, kind: 'approval', expiresAt, approval } : { id, kind: 'escalation', expiresAt };
+}
+
+/** What a caller gets, or null while the run neither has ended nor waits. */
+export function resultOf(context: RunContext, formatTime: FormatTime): Result | null {
+  const { ending, plan, rounds, panel } = context;
+  if (!ending) return null;
+  const output = outputRound(context);
+  const standing = output && standingOf(output, plan);
+  const first = rounds[0] && standingOf(rounds[0], plan);
+  const clearedBy = ending.reason === 'human' ? 'human' : (standing?.clearedBy ?? null);
+  const wait = waitOf(context, formatTime);
+  return {
+    v: 1,
+    id: context.id,
+    status: ending.status,
+    reason: ending.reason,
+    clearedBy: ending.status === 'accepted' ? clearedBy : null,
+    output: output?.work ?? null,
+    verdict: standing?.verdict ?? null,
+    score: standing?.score ?? null,
+    revisions: context.revision,
+    improved: standing && first ? compareStandings(standing, first) > 0 : false,
+    summary: summaryOf(context, ending, standing),
+    findings: output?.findings ?? [],
+    checks: output?.checks ?? [],
+    trail: rounds.map((round) => trailEntryOf(round, plan)),
+    route: context.route,
+    usage: usageOf(context.spent),
+    warnings: [...context.warnings, ...limitsOf(output)],
+    ...(plan.references.length > 0 && {
+      references: plan.references.map(({ name, version }) => ({ name, version })),
+    }),
+    ...(panel && { panel }),
+    traceId: context.traceId,
+    labels: context.labels,
+    ...(wait && { wait }),
+    ...(ending.error && { error: ending.error }),
+  };
+}
+
+/** The result of a task that never started. */
+export function unstartedResult(
+  id: string,
+  ending: Ending,
+  facts: Pick<Result, 'traceId' | 'labels'>,
+): Result {
+  return {
+    v: 1,
+    id,
+    ...ending,
+    clearedBy: null,
+    output: null,
+    verdict: null,
+    score: null,
+    revisions: 0,
+    improved: false,
+    summary: ending.error?.message ?? WHY[ending.reason] ?? '',
+    findings: [],
+    checks: [],
+    trail: [],
+    route: null,
+    usage: usageOf(NOTHING_SPENT),
+    warnings: [],
+    ...facts,
+  };
+}

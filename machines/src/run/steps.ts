@@ -1,0 +1,98 @@
+import type { Finding, Job, RunContext, Step, Worker } from '@assay/contracts';
+import { allowanceOf, remaining } from '../budget/index.ts';
+import { givenDraft, outputRound, roundAt, roundInHand } from './rounds.ts';
+import { actionable, blocks } from './standing.ts';
+
+/** The time and the randomness that every event brings with it. */
+export interface Moment {
+  atMs: number;
+  nonce: string;
+}
+
+export const WORKER_OF: Record<Step['type'], Worker> = {
+  draft: 'drafter',
+  check: 'verifier',
+  critique: 'critic',
+  audit: 'verifier',
+};
+
+export type Order = Pick<Step, 'type'> & Partial<Pick<Step, 'checker' | 'confirm' | 'name'>>;
+
+/** Replaces the pending steps with one for each order. */
+export function issue(context: RunContext, orders: Order[], { atMs, nonce }: Moment): RunContext {
+  const allowance = remaining(allowanceOf(context.plan.budget), context.spent, orders.length);
+  const again = context.wave.askedAgain ? '-again' : '';
+  const steps = orders.map(({ type, checker = null, confirm = false, name }, index) => ({
+    token: `${nonce}-${index}`,
+    name: name ?? `${type}-${context.revision}${checker ? `-${checker}` : ''}${again}`,
+    type,
+    checker,
+    confirm,
+    allowance,
+    issuedAtMs: atMs,
+    approval: null,
+  }));
+  return { ...context, steps, absence: null, wave: { ...context.wave, longestMs: 0 } };
+}
+
+export const chosenCheckers = ({ panel }: RunContext): string[] =>
+  panel?.checkers.filter(({ chosen }) => chosen).map(({ id }) => id) ?? [];
+
+/** Only text that a model wrote, with nobody's guidance about it, can be thrown away and begun again. */
+export const mayStartAfresh = (context: RunContext): boolean =>
+  context.plan.artifact === 'text' && givenDraft(context) === null && context.guidance.length === 0;
+
+function repairOf(context: RunContext): Extract<Job, { type: 'draft' }>['repair'] {
+  const best = outputRound(context);
+  if (!best) return null;
+  const planned = context.afresh ? 'afresh' : context.plan.revision.mode;
+  return {
+    mode: mayStartAfresh(context) ? planned : 'edit',
+    work: best.work,
+    findings: [...context.guidance, ...actionable(best)],
+    checks: best.checks ?? [],
+    setback: context.setback,
+  };
+}
+
+const meantToFix = (context: RunContext): Finding[] =>
+  roundAt(context, roundInHand(context).base)?.findings.filter((finding) => blocks(finding, context.plan)) ??
+  [];
+
+/** The job for a pending step. It is the same whenever it is built, so a lost one can be sent again. */
+export function jobOf(context: RunContext, step: Step): Job {
+  const { id: runId, revision, brief, plan, grants, wave } = context;
+  const { token, allowance, name } = step;
+  const panel = chosenCheckers(context);
+  const common = { v: 1, runId, token, step: name, revision, brief, plan, allowance, grants, panel } as const;
+  if (step.type === 'draft') return { ...common, type: 'draft', repair: repairOf(context) };
+
+  const { work, checks, base } = roundInHand(context);
+  const original = givenDraft(context);
+  switch (step.type) {
+    case 'check':
+      return { ...common, type: 'check', work, original };
+    case 'critique':
+      return {
+        ...common,
+        type: 'critique',
+        work,
+        original,
+        checker: step.checker,
+        confirm: step.confirm ? meantToFix(context) : null,
+        checks: checks ?? [],
+        objections: wave.objections
+          .filter(({ checker }) => checker === step.checker)
+          .map(({ message }) => message),
+      };
+    case 'audit':
+      return {
+        ...common,
+        type: 'audit',
+        work,
+        previous: roundAt(context, base)?.work ?? null,
+        reviews: wave.reviews,
+        checks: checks ?? [],
+      };
+  }
+}

@@ -1,0 +1,85 @@
+import {
+  type Checked,
+  type CheckJob,
+  type CheckResult,
+  type CustomCheck,
+  excerpt,
+  type Outcome,
+  type Stop,
+} from '@assay/contracts';
+import { type OutsideSpec, runChecks, type TimeLimit } from '../checks/index.ts';
+import type { Governed, Workbench } from '../ports/index.ts';
+
+const SUMMARY_CHARS = 500;
+
+export interface VerifierPorts {
+  workbench: Workbench;
+  customChecks: ReadonlyMap<string, CustomCheck>;
+  /** Ends work that a user's pattern or schema has made too slow. */
+  timeLimit: TimeLimit;
+}
+
+export interface CheckInput {
+  job: CheckJob;
+  governed: Governed;
+  ports: VerifierPorts;
+}
+
+/** Every command is put to governance before any runs, so that a wait for approval repeats none. */
+export async function permitCommands({ job, governed }: CheckInput): Promise<Stop | null> {
+  for (const [index, spec] of job.plan.checks.entries()) {
+    if (spec.type !== 'command') continue;
+    const summary = `run_command ${excerpt(spec.run, SUMMARY_CHARS)}`;
+    const use = { callId: `check-${index}`, tool: 'run_command', kind: 'command', risk: 'medium' } as const;
+    const stop = await governed.permit({ ...use, command: spec.run, summary });
+    if (stop) return stop;
+  }
+  return null;
+}
+
+async function runCustom(check: CustomCheck | undefined, work: string): Promise<Omit<CheckResult, 'id'>> {
+  if (!check) throw new Error('the verifier has no such check; give every service the same config folder');
+  const outcome = await check.run(work);
+  const { pass, detail } =
+    typeof outcome === 'boolean' ? { pass: outcome, detail: undefined } : (outcome ?? {});
+  if (typeof pass !== 'boolean') throw new Error('run() must return true, false or { pass, detail }');
+  return { pass, detail: String(detail ?? check.description), requirement: check.description };
+}
+
+/** What the kind of work itself demands: that a document parses and keeps its rules, or that a diff is one. */
+async function checkForm(job: CheckJob): Promise<Omit<Checked, 'type'>> {
+  const { work, original, brief, plan } = job;
+  if (plan.artifact === 'json') {
+    const { checkDocument } = await import('../document-checks/index.ts');
+    return checkDocument({ work, original, brief, pack: plan.pack });
+  }
+  const reading =
+    plan.artifact === 'change' && work === original && (await import('../change/index.ts')).parseDiff(work);
+  if (!reading || reading.ok) return { checks: [], findings: [] };
+  const fault = { location: null, evidence: null, description: reading.problem, suggestion: null };
+  return {
+    checks: [{ id: 'diff', pass: false, detail: reading.problem }],
+    findings: [{ rule: 'diff', severity: 'high', source: 'check', disputed: false, ...fault }],
+  };
+}
+
+export async function checkWork(input: CheckInput): Promise<Outcome> {
+  const { job, governed, ports } = input;
+  const stops: Stop[] = [];
+  const outside = async (spec: OutsideSpec): Promise<Omit<CheckResult, 'id'>> => {
+    if (spec.type === 'custom') return runCustom(ports.customChecks.get(spec.id), job.work);
+    const ran = stops.length === 0 ? await ports.workbench.runCheck(governed, spec, job.work) : null;
+    if (ran?.ok) return ran.result;
+    if (ran) stops.push(ran.stop);
+    return { pass: false, detail: 'It did not run.' };
+  };
+  const form = await checkForm(job);
+  const declared = await runChecks(job.plan.checks, job.work, outside, ports.timeLimit);
+  // A command that could not run says nothing about the work, so it must not drive a revision.
+  if (stops[0]) return { type: 'stopped', stop: stops[0] };
+  return {
+    type: 'checked',
+    checks: [...form.checks, ...declared.checks],
+    findings: [...form.findings, ...declared.findings],
+  };
+}
