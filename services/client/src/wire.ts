@@ -1,0 +1,159 @@
+import { createHash, randomUUID } from 'node:crypto';
+import {
+  type BlobRef,
+  CHUNK_BYTES,
+  HEADERS,
+  isRecord,
+  LIMITS,
+  messageOf,
+  Refusal,
+  SUBJECTS,
+  type Task,
+  tooLargeMessage,
+} from '@assay/contracts';
+import { headers, type Msg, type MsgHdrs, type NatsConnection, RequestError } from '@nats-io/transport-node';
+import { context, propagation } from '@opentelemetry/api';
+import { AssayError } from './errors.ts';
+
+const REQUEST_TIMEOUT_MS = 15_000;
+const MOST_REREADS = 3;
+
+export interface CallOptions {
+  signal?: AbortSignal;
+}
+
+export interface SendOptions extends CallOptions {
+  /** Makes the run part of this trace. The default is OpenTelemetry's active context. */
+  traceparent?: string;
+}
+
+export interface Outgoing {
+  body: Uint8Array;
+  headers?: MsgHdrs;
+}
+
+const sha256 = (bytes: Uint8Array): string => createHash('sha256').update(bytes).digest('hex');
+const encode = (value: unknown): Uint8Array => Buffer.from(JSON.stringify(value));
+
+export function abortable<Value>(pending: Promise<Value>, signal: AbortSignal | undefined): Promise<Value> {
+  if (!signal) return pending;
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort, { once: true });
+    pending.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
+/** Replies are not held to today's schemas, so that this client keeps working when a release adds to them. */
+export function replyIn<Reply>(message: Msg): Reply {
+  const body: unknown = message.json();
+  const refused = isRecord(body) && !('status' in body) && Refusal.safeParse(body).data;
+  if (refused) throw new AssayError(refused.error.code, refused.error.message);
+  return body as Reply;
+}
+
+/** Requests, uploads and chunked reads over one connection. */
+export class Wire {
+  readonly connection: NatsConnection;
+  readonly #isGuest: boolean;
+
+  constructor(connection: NatsConnection, isGuest: boolean) {
+    this.connection = connection;
+    this.#isGuest = isGuest;
+  }
+
+  async send(
+    subject: string,
+    { body, headers }: Outgoing,
+    { signal }: CallOptions,
+    timeout = REQUEST_TIMEOUT_MS,
+  ): Promise<Msg> {
+    signal?.throwIfAborted();
+    try {
+      return await abortable(this.connection.request(subject, body, { headers, timeout }), signal);
+    } catch (error) {
+      signal?.throwIfAborted();
+      if (this.connection.isClosed())
+        throw new AssayError('closed', 'The connection to the broker is closed.');
+      const absent = error instanceof RequestError && error.isNoResponders();
+      const open: string[] = [SUBJECTS.tasks, SUBJECTS.ask, SUBJECTS.get, SUBJECTS.read];
+      const guest =
+        this.#isGuest && !open.includes(subject)
+          ? ' It also needs credentials: see "assay credentials".'
+          : '';
+      const cause = absent ? `Nothing answers ${subject}` : `${subject} did not answer (${messageOf(error)})`;
+      throw new AssayError(
+        'unavailable',
+        `${cause}. Check that Assay is running, with "assay doctor".${guest}`,
+      );
+    }
+  }
+
+  async request<Reply>(subject: string, body: unknown, options: CallOptions): Promise<Reply> {
+    return replyIn(await this.send(subject, { body: encode(body) }, options));
+  }
+
+  /** Sends to a subject that the broker stores, and returns the sequence number on its receipt. */
+  async store(subject: string, outgoing: Outgoing, options: CallOptions): Promise<number> {
+    const { seq, error } = (await this.send(subject, outgoing, options)).json<{
+      seq: number;
+      error?: { description: string };
+    }>();
+    if (error)
+      throw new AssayError(
+        'overloaded',
+        `The broker did not store it: ${error.description}. Try again later.`,
+      );
+    return seq;
+  }
+
+  async upload(bytes: Uint8Array, options: CallOptions): Promise<BlobRef> {
+    const ref = {
+      key: randomUUID(),
+      chunks: Math.max(1, Math.ceil(bytes.length / CHUNK_BYTES)),
+      sha256: sha256(bytes),
+    };
+    for (let chunk = 0; chunk < ref.chunks; chunk++) {
+      const body = bytes.subarray(chunk * CHUNK_BYTES, (chunk + 1) * CHUNK_BYTES);
+      await this.store(SUBJECTS.upload(ref.key, chunk), { body }, options);
+    }
+    return ref;
+  }
+
+  /** A task as one message, which points to an upload when the task does not fit. */
+  async prepare(task: Task, options: SendOptions): Promise<Outgoing> {
+    const body = encode(task);
+    if (body.length > LIMITS.taskBytes) throw new AssayError('too_large', tooLargeMessage(body.length));
+    const sent = headers();
+    const carrier: Record<string, string> = {};
+    propagation.inject(context.active(), carrier);
+    const traceparent = options.traceparent ?? carrier.traceparent;
+    if (traceparent) sent.set(HEADERS.traceparent, traceparent);
+    if (body.length <= CHUNK_BYTES) return { body, headers: traceparent ? sent : undefined };
+    sent.set(HEADERS.upload, JSON.stringify(await this.upload(body, options)));
+    return { body: new Uint8Array(), headers: sent };
+  }
+
+  async read<Whole>(id: string, part: 'result' | 'detail', options: CallOptions): Promise<Whole> {
+    // A run that moves on between two chunks fails the hash, and is read again.
+    for (let tries = 0; tries < MOST_REREADS; tries++) {
+      const parts: Uint8Array[] = [];
+      let hash = '';
+      for (let chunks = 1; parts.length < chunks; ) {
+        const reply = await this.send(
+          SUBJECTS.read,
+          { body: encode({ id, part, chunk: parts.length }) },
+          options,
+        );
+        if (!reply.headers?.has(HEADERS.chunks)) return replyIn(reply);
+        chunks = Number(reply.headers.get(HEADERS.chunks));
+        hash = reply.headers.get(HEADERS.sha256);
+        parts.push(reply.data);
+      }
+      const whole = Buffer.concat(parts);
+      if (sha256(whole) === hash) return JSON.parse(whole.toString());
+    }
+    throw new AssayError('unavailable', `Run ${id} kept changing while it was read. Try again.`);
+  }
+}

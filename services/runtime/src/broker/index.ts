@@ -1,0 +1,6 @@
+export * from './accounts.ts';
+export * from './connect.ts';
+export * from './nats-bus.ts';
+export * from './permissions.ts';
+export * from './provision.ts';
+export * from './secrets.ts';

@@ -1,0 +1,167 @@
+import { randomUUID } from 'node:crypto';
+import { messageOf } from '@assay/contracts';
+import {
+  AckPolicy,
+  DeliverPolicy,
+  JetStreamApiError,
+  type JetStreamClient,
+  type JetStreamManager,
+  jetstream,
+  jetstreamManager,
+} from '@nats-io/jetstream';
+import { type NatsConnection, RequestError } from '@nats-io/transport-node';
+import { type Bus, StoreConflict, type Stored, StoreFull } from '../bus/index.ts';
+import type { Log } from '../telemetry/index.ts';
+import { fromNats, storedOf, toNats } from './messages.ts';
+import { Puller } from './puller.ts';
+
+const BROKER_TIMEOUT_MS = 5000;
+const SCAN_BATCH = 500;
+/** A failed expected-sequence check, as single servers and clusters report it. */
+const CONFLICT_CODES = [10071, 10158, 10164];
+const FULL_CODES = [10077, 10023, 10047, 10002];
+
+function storeError(error: unknown): unknown {
+  if (!(error instanceof JetStreamApiError)) return error;
+  if (CONFLICT_CODES.includes(error.code)) return new StoreConflict(error.message);
+  return FULL_CODES.includes(error.code) ? new StoreFull(error.message) : error;
+}
+
+async function* scan(
+  client: JetStreamClient,
+  manager: JetStreamManager,
+  ...[stream, { subject, fromSeq = 1, headersOnly }]: Parameters<Bus['scan']>
+): AsyncIterable<Stored> {
+  const info = await manager.consumers.add(stream, {
+    name: `scan-${randomUUID()}`,
+    filter_subject: subject,
+    deliver_policy: DeliverPolicy.StartSequence,
+    opt_start_seq: Math.max(1, fromSeq),
+    ack_policy: AckPolicy.None,
+    headers_only: headersOnly,
+    inactive_threshold: 60e9,
+    mem_storage: true,
+    num_replicas: 1,
+  });
+  const consumer = client.consumers.getConsumerFromInfo(info);
+  try {
+    for (let pending = info.num_pending; pending > 0; ) {
+      const batch = await consumer.fetch({ max_messages: Math.min(pending, SCAN_BATCH), expires: 1000 });
+      const page: Stored[] = [];
+      pending = 0;
+      for await (const message of batch) {
+        page.push(storedOf(message));
+        pending = message.info.pending;
+      }
+      yield* page;
+    }
+  } finally {
+    consumer.delete().catch(() => {});
+  }
+}
+
+type Streams = Pick<Bus, 'store' | 'read' | 'scan' | 'purge' | 'extent'>;
+
+async function openStreams(connection: NatsConnection): Promise<Streams> {
+  const client = jetstream(connection, { timeout: BROKER_TIMEOUT_MS });
+  const manager = await jetstreamManager(connection, { checkAPI: false, timeout: BROKER_TIMEOUT_MS });
+  return {
+    async store(subject, { body, headers }, { id, expectSeq } = {}) {
+      const expect = expectSeq === undefined ? undefined : { lastSubjectSequence: expectSeq };
+      try {
+        return (await client.publish(subject, body, { headers: toNats(headers), msgID: id, expect })).seq;
+      } catch (error) {
+        throw storeError(error);
+      }
+    },
+    async read(stream, which) {
+      const found = await manager.streams.getMessage(
+        stream,
+        'seq' in which ? which : { last_by_subj: which.subject },
+      );
+      if (!found) return null;
+      const { subject, data, header, seq, time } = found;
+      return { subject, body: data, headers: fromNats(header), seq, storedAtMs: time.getTime() };
+    },
+    scan: (stream, options) => scan(client, manager, stream, options),
+    async purge(stream, subject) {
+      await manager.streams.purge(stream, { filter: subject });
+    },
+    async extent(stream) {
+      const { state } = await manager.streams.info(stream);
+      return { messages: state.messages, firstSeq: state.first_seq, lastSeq: state.last_seq };
+    },
+  };
+}
+
+export async function natsBus(connection: NatsConnection, inboxPrefix: string, log: Log): Promise<Bus> {
+  const pullers = new Set<Puller>();
+  let connected = true;
+  void (async () => {
+    for await (const status of connection.status()) {
+      if (status.type === 'error') log.error({ cause: status.error.message }, 'The broker refused something');
+      if (status.type !== 'disconnect' && status.type !== 'reconnect') continue;
+      connected = status.type === 'reconnect';
+      log.warn(connected ? 'Reconnected to the broker' : 'Lost the broker; trying again');
+      if (connected) for (const puller of pullers) puller.pullAgain();
+    }
+  })();
+
+  return {
+    ...(await openStreams(connection)),
+    consume(queue, slots, handle) {
+      const puller = new Puller({ connection, inboxPrefix, log, queue, slots, handle });
+      pullers.add(puller);
+      return puller;
+    },
+    async release(receipt) {
+      await connection.request(receipt, '+ACK', { timeout: BROKER_TIMEOUT_MS });
+    },
+    publish: (subject, { body, headers }) => connection.publish(subject, body, { headers: toNats(headers) }),
+    flush: () => connection.flush(),
+    async request(subject, { body, headers }, timeoutMs) {
+      try {
+        const reply = await connection.request(subject, body, {
+          headers: toNats(headers),
+          timeout: timeoutMs,
+        });
+        return { body: reply.data, headers: fromNats(reply.headers) };
+      } catch (error) {
+        if (connection.isClosed()) throw error;
+        return error instanceof RequestError && error.isNoResponders() ? 'absent' : 'silent';
+      }
+    },
+    subscribe(subject, group, handle) {
+      const inHand = new Set<Promise<void>>();
+      const subscription = connection.subscribe(subject, {
+        queue: group ?? undefined,
+        callback: (error, message) => {
+          if (error) return log.error({ subject, cause: error.message }, 'A subscription failed');
+          const { data: body, reply } = message;
+          const handled = handle({
+            subject: message.subject,
+            body,
+            headers: fromNats(message.headers),
+            reply,
+          })
+            .catch((cause: unknown) =>
+              log.warn({ subject, cause: messageOf(cause) }, 'A request went unanswered'),
+            )
+            .finally(() => inHand.delete(handled));
+          inHand.add(handled);
+        },
+      });
+      return {
+        async stop() {
+          if (connected) await subscription.drain().catch(() => {});
+          await Promise.all(inHand);
+        },
+      };
+    },
+    isConnected: () => connected && !connection.isClosed(),
+    async close() {
+      if (connected && !connection.isClosed()) await connection.flush().catch(() => {});
+      await connection.close();
+    },
+  };
+}

@@ -1,0 +1,4 @@
+export * from './parcels.ts';
+export * from './poison.ts';
+export * from './port.ts';
+export * from './topology.ts';

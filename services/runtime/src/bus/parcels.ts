@@ -1,0 +1,90 @@
+import { createHash } from 'node:crypto';
+import { promisify } from 'node:util';
+import { gunzip, gzip } from 'node:zlib';
+import { BlobRef, CHUNK_BYTES, SUBJECTS, type Worker } from '@assay/contracts';
+import { type Bus, type Headers, jsonOf, jsonPacket, type Packet } from './port.ts';
+import { STREAMS } from './topology.ts';
+
+const ENCODING_HEADER = 'Assay-Encoding';
+const BLOB_HEADER = 'Assay-Blob';
+const COMPRESS_ABOVE_BYTES = 128 * 1024;
+
+/** A place in the broker for bytes that do not fit in one message. */
+export interface Shelf {
+  stream: string;
+  prefix: string;
+}
+
+export const SHELVES = {
+  uploads: { stream: STREAMS.uploads, prefix: SUBJECTS.uploads } satisfies Shelf,
+  /** Cleared when the run ends. */
+  working: (id: string): Shelf => ({ stream: STREAMS.blobs, prefix: `blob.${id}.working` }),
+  final: (id: string): Shelf => ({ stream: STREAMS.blobs, prefix: `blob.${id}.final` }),
+  /** Only this role can read it. */
+  private: (role: Worker, id: string): Shelf => ({
+    stream: STREAMS.private(role),
+    prefix: `private.${role}.${id}`,
+  }),
+} as const;
+
+export class BlobMissing extends Error {}
+
+export const sha256 = (data: Uint8Array | string): string => createHash('sha256').update(data).digest('hex');
+
+export const clearShelf = (bus: Bus, { stream, prefix }: Shelf): Promise<void> =>
+  bus.purge(stream, `${prefix}.>`);
+
+/** Named by its content, so storing it twice is harmless. */
+export async function putBlob(bus: Bus, shelf: Shelf, bytes: Uint8Array): Promise<BlobRef> {
+  const key = sha256(bytes);
+  const chunks = Math.max(1, Math.ceil(bytes.length / CHUNK_BYTES));
+  for (let chunk = 0; chunk < chunks; chunk++) {
+    const body = bytes.subarray(chunk * CHUNK_BYTES, (chunk + 1) * CHUNK_BYTES);
+    await bus.store(`${shelf.prefix}.${key}.${chunk}`, { body, headers: {} });
+  }
+  return { key, chunks, sha256: key };
+}
+
+export async function getBlob(bus: Bus, shelf: Shelf, ref: BlobRef): Promise<Uint8Array> {
+  const parts: Uint8Array[] = [];
+  for (let chunk = 0; chunk < ref.chunks; chunk++) {
+    const part = await bus.read(shelf.stream, { subject: `${shelf.prefix}.${ref.key}.${chunk}` });
+    if (!part) throw new BlobMissing(`chunk ${chunk} of ${ref.key} is not in the broker`);
+    parts.push(part.body);
+  }
+  const bytes = Buffer.concat(parts);
+  if (sha256(bytes) !== ref.sha256)
+    throw new BlobMissing(`the chunks of ${ref.key} do not match their SHA-256`);
+  return bytes;
+}
+
+/** Any value as one message: plain JSON, compressed when large, and shelved when that is not enough. */
+export async function pack(bus: Bus, shelf: Shelf, value: unknown, headers: Headers = {}): Promise<Packet> {
+  const plain = jsonPacket(value, headers);
+  if (plain.body.length <= COMPRESS_ABOVE_BYTES) return plain;
+  const body = await promisify(gzip)(plain.body, { level: 1 });
+  const encoded = { ...headers, [ENCODING_HEADER]: 'gzip' };
+  if (body.length <= CHUNK_BYTES) return { body, headers: encoded };
+  const ref = await putBlob(bus, shelf, body);
+  return { body: new Uint8Array(), headers: { ...encoded, [BLOB_HEADER]: JSON.stringify(ref) } };
+}
+
+export const isPlain = ({ headers }: Packet): boolean => !(ENCODING_HEADER in headers);
+export const isShelved = ({ headers }: Packet): boolean => BLOB_HEADER in headers;
+
+/** Undefined when the message cannot be read. It throws only when the broker cannot be reached. */
+export async function unpack(bus: Bus, shelf: Shelf, packet: Packet): Promise<unknown> {
+  if (isPlain(packet)) return jsonOf(packet.body);
+  let { body } = packet;
+  if (isShelved(packet)) {
+    const ref = BlobRef.safeParse(jsonOf(Buffer.from(packet.headers[BLOB_HEADER] ?? '')));
+    if (!ref.success) return undefined;
+    try {
+      body = await getBlob(bus, shelf, ref.data);
+    } catch (error) {
+      if (error instanceof BlobMissing) return undefined;
+      throw error;
+    }
+  }
+  return promisify(gunzip)(body).then(jsonOf, () => undefined);
+}

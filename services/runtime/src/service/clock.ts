@@ -1,0 +1,17 @@
+import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** Time and randomness, which a simulation replaces. */
+export interface Clock {
+  nowMs(): number;
+  /** Rejects when `signal` aborts. */
+  sleep(ms: number, signal?: AbortSignal): Promise<void>;
+  /** 32 unguessable hexadecimal digits. */
+  nonce(): string;
+}
+
+export const SYSTEM_CLOCK: Clock = {
+  nowMs: () => Date.now(),
+  sleep: (ms, signal) => sleep(ms, undefined, { signal }),
+  nonce: () => randomBytes(16).toString('hex'),
+};

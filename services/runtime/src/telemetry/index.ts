@@ -1,0 +1,4 @@
+export { metrics } from '@opentelemetry/api';
+export * from './log.ts';
+export * from './sdk.ts';
+export * from './spans.ts';

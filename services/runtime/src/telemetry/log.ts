@@ -1,0 +1,17 @@
+import { pino } from 'pino';
+import type { Env } from '../files/index.ts';
+import { textSetting } from '../settings/index.ts';
+
+type Write = (fields: object | string, message?: string) => void;
+export type Log = Record<'debug' | 'info' | 'warn' | 'error', Write>;
+
+export const SILENT: Log = { debug() {}, info() {}, warn() {}, error() {} };
+
+/** JSON lines on standard output. Callers add `trace_id` and `run` to lines about a run. */
+export const openLog = (role: string, env: Env): Log =>
+  pino({
+    level: textSetting(env, 'ASSAY_LOG_LEVEL') ?? 'info',
+    base: { service: `assay-${role}`, pid: process.pid },
+    timestamp: pino.stdTimeFunctions.isoTime,
+    formatters: { level: (level) => ({ level }) },
+  });

@@ -1,0 +1,84 @@
+import { randomBytes } from 'node:crypto';
+import {
+  type Attributes,
+  type Context,
+  isSpanContextValid,
+  ROOT_CONTEXT,
+  type Span,
+  SpanKind,
+  SpanStatusCode,
+  TraceFlags,
+  trace,
+} from '@opentelemetry/api';
+
+export { type Attributes, type Span, SpanKind };
+
+/** A span, as much of it as a child needs to know. */
+export interface SpanRef {
+  traceId: string;
+  spanId: string;
+  sampled: boolean;
+}
+
+const TRACEPARENT = /^(?!ff)[0-9a-f]{2}-([0-9a-f]{32})-([0-9a-f]{16})-([0-9a-f]{2})(?:-|$)/;
+
+export function parseTraceparent(header: string | undefined): SpanRef | null {
+  const [, traceId, spanId, flags] = TRACEPARENT.exec(header?.trim() ?? '') ?? [];
+  if (!traceId || !spanId || !flags || !isSpanContextValid({ traceId, spanId, traceFlags: 0 })) return null;
+  return { traceId, spanId, sampled: (Number.parseInt(flags, 16) & TraceFlags.SAMPLED) !== 0 };
+}
+
+export const traceparentOf = ({ traceId, spanId, sampled }: SpanRef): string =>
+  `00-${traceId}-${spanId}-${sampled ? '01' : '00'}`;
+
+export function refOf(span: Span): SpanRef {
+  const { traceId, spanId, traceFlags } = span.spanContext();
+  return { traceId, spanId, sampled: (traceFlags & TraceFlags.SAMPLED) !== 0 };
+}
+
+function contextOf(parent: SpanRef | null): Context {
+  if (!parent) return ROOT_CONTEXT;
+  const traceFlags = parent.sampled ? TraceFlags.SAMPLED : TraceFlags.NONE;
+  return trace.setSpanContext(ROOT_CONTEXT, { ...parent, traceFlags, isRemote: true });
+}
+
+let chosenIds: { traceId: string; spanId: string } | undefined;
+
+/** Lets a span that outlives its process be emitted later, under the ids that its children already name. */
+export const idGenerator = {
+  generateTraceId: (): string => chosenIds?.traceId ?? randomBytes(16).toString('hex'),
+  generateSpanId: (): string => chosenIds?.spanId ?? randomBytes(8).toString('hex'),
+};
+
+export interface SpanOptions {
+  /** Always explicit: work crosses queues and machines, where an ambient context would be wrong. */
+  parent: SpanRef | null;
+  kind?: SpanKind;
+  attributes?: Attributes;
+  startMs?: number;
+  ids?: { traceId: string; spanId: string };
+}
+
+const tracer = trace.getTracer('assay');
+
+export function startSpan(name: string, { parent, kind, attributes, startMs, ids }: SpanOptions): Span {
+  chosenIds = ids;
+  try {
+    return tracer.startSpan(name, { kind, attributes, startTime: startMs }, contextOf(parent));
+  } finally {
+    chosenIds = undefined;
+  }
+}
+
+export function markFailed(span: Span, code: string, message: string): void {
+  span.setAttribute('error.type', code).setStatus({ code: SpanStatusCode.ERROR, message });
+}
+
+/** `template` names the subject with its ids left out, so that spans of one kind can be grouped. */
+export const messagingAttributes = (subject: string, template: string): Attributes => ({
+  'messaging.system': 'nats',
+  'messaging.operation.type': 'process',
+  'messaging.operation.name': 'process',
+  'messaging.destination.name': subject,
+  'messaging.destination.template': template,
+});
