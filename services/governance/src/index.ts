@@ -1,1 +1,79 @@
-export {};
+import { type AuditRecord, HEADERS, PermitRequest, SessionGrant, Worker } from '@assay/contracts';
+import { auditRecordOf, decidePermit, type Policy } from '@assay/machines/governing';
+import {
+  INSIDE,
+  jsonOf,
+  jsonPacket,
+  type Message,
+  recordPoison,
+  STREAMS,
+  type Stoppable,
+  sessionGrantSubject,
+} from '@assay/runtime/bus';
+import type { Chassis } from '@assay/runtime/service';
+import { switchSetting } from '@assay/runtime/settings';
+import { messagingAttributes, parseTraceparent, SpanKind, startSpan } from '@assay/runtime/telemetry';
+
+async function answer(chassis: Chassis, policy: Policy, governed: boolean, message: Message): Promise<void> {
+  const { bus, clock, log } = chassis;
+  // The role comes from the subject, which the broker lets only that role publish to.
+  const role = Worker.safeParse(message.subject.split('.')[1]).data;
+  const request = PermitRequest.safeParse(jsonOf(message.body)).data;
+  if (!role || !request || !message.reply) {
+    return recordPoison(chassis, 'governance', message, 'It is not a request for a permit.');
+  }
+  const parent = parseTraceparent(message.headers[HEADERS.traceparent]);
+  const span = startSpan(`authorise ${request.use.action}`, {
+    parent,
+    kind: SpanKind.SERVER,
+    attributes: { ...messagingAttributes(message.subject, 'permit.{role}'), 'assay.run.id': request.runId },
+  });
+  try {
+    const permit = await decidePermit({
+      role,
+      request,
+      ports: {
+        policy,
+        governed,
+        async sessionGrant(recipe, key) {
+          const stored = await bus.read(STREAMS.grants, { subject: sessionGrantSubject(recipe, key) });
+          const grant = stored && SessionGrant.safeParse(jsonOf(stored.body)).data;
+          return grant && grant.untilMs > clock.nowMs()
+            ? { key, allow: true, by: `${grant.by}, for the session` }
+            : null;
+        },
+        async record(decided) {
+          const at = new Date(clock.nowMs()).toISOString();
+          const record: AuditRecord = {
+            ...auditRecordOf(role, request, decided),
+            at,
+            traceId: parent?.traceId,
+          };
+          await bus.store(INSIDE.audit(request.runId), jsonPacket(record), {
+            id: `${request.id}-${decided.decision}`,
+          });
+        },
+      },
+    });
+    const { decision, policies } = permit;
+    const about = request.use.action === 'model.call' ? request.use.model : request.use.tool;
+    span.setAttributes({
+      'assay.decision': decision,
+      'assay.policies': policies,
+      'assay.role': role,
+      'assay.resource': about,
+    });
+    log.info({ run: request.runId, trace_id: parent?.traceId, role, about, decision, policies }, 'Decided');
+    bus.publish(message.reply, jsonPacket(permit));
+  } finally {
+    span.end();
+  }
+}
+
+/** Answers "may this agent do this now?", and stores each decision before it is given. */
+export function startGovernance(chassis: Chassis, policy: Policy): Stoppable {
+  const governed = switchSetting(chassis.env, 'ASSAY_GOVERNED', false);
+  return chassis.bus.subscribe(INSIDE.permit('*'), 'governance', (message) =>
+    answer(chassis, policy, governed, message),
+  );
+}

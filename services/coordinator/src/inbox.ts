@@ -1,0 +1,147 @@
+import {
+  type AuditRecord,
+  type CancelRequest,
+  type Decision,
+  type Done,
+  JobReply,
+  type Refusal,
+  refusal,
+  type SessionGrant,
+} from '@assay/contracts';
+import { objectionTo, UNNAMED, WORKER_OF } from '@assay/machines/run';
+import {
+  type Delivery,
+  INSIDE,
+  jsonOf,
+  jsonPacket,
+  recordPoison,
+  type Settlement,
+  SHELVES,
+  sessionGrantSubject,
+  unpack,
+} from '@assay/runtime/bus';
+import { numberSetting } from '@assay/runtime/settings';
+import type { Intake } from './intake.ts';
+import { notFound, queuedTask } from './lookup.ts';
+import { Order, Timer } from './orders.ts';
+import type { Runs } from './runs.ts';
+import { isoTime } from './views.ts';
+import { look } from './watch.ts';
+
+/** Everything that happens to a run after its start: workers' replies, people's orders and timers. */
+export class Inbox {
+  readonly #runs: Runs;
+  readonly #intake: Intake;
+  readonly #sessionMs: number;
+
+  constructor(runs: Runs, intake: Intake) {
+    this.#runs = runs;
+    this.#intake = intake;
+    this.#sessionMs = numberSetting(runs.chassis.env, 'ASSAY_SESSION_MINUTES', 60, 0) * 60_000;
+  }
+
+  async take(delivery: Delivery): Promise<Settlement> {
+    const [, kind, ...rest] = delivery.subject.split('.');
+    if (kind === 'reply') return this.#takeReply(delivery, rest);
+    const body = jsonOf(delivery.body);
+    const timer = kind === 'timer' && Timer.safeParse(body).data;
+    if (timer) return look(this.#runs, rest[0] ?? '', timer.epoch);
+    const order = kind === 'order' && Order.safeParse(body).data;
+    if (!order) {
+      await recordPoison(
+        this.#runs.chassis,
+        'coordinator',
+        delivery,
+        'It is neither a reply, an order nor a timer.',
+      );
+      return 'ack';
+    }
+    const answer = await (order.type === 'decide'
+      ? this.#decide(order.request, order.cause)
+      : this.#cancel(order.request, order.cause));
+    if (order.replyTo) this.#runs.chassis.bus.publish(order.replyTo, jsonPacket(answer));
+    return 'ack';
+  }
+
+  async #takeReply(delivery: Delivery, [role, id = '', token]: string[]): Promise<Settlement> {
+    const { chassis } = this.#runs;
+    const reply = JobReply.safeParse(await unpack(chassis.bus, SHELVES.working(id), delivery)).data;
+    const readable = reply !== undefined && reply.token === token;
+    if (!readable)
+      await recordPoison(chassis, 'coordinator', delivery, 'It is not a reply to the job that it names.');
+    await this.#runs.apply(id, ({ context }) => {
+      // The broker vouches for the role in the subject, so no worker can answer for another.
+      if (!context.steps.some((step) => step.token === token && WORKER_OF[step.type] === role)) return null;
+      if (readable) return { type: 'job.answered', reply, ...this.#runs.moment() };
+      const message = `The ${role}'s reply could not be read. Run the same version of every service.`;
+      return { type: 'run.broke', error: { code: 'internal', message }, ...this.#runs.moment() };
+    });
+    return 'ack';
+  }
+
+  async #decide(decision: Decision, cause: string): Promise<Done | Refusal> {
+    const { id } = decision;
+    const saved = await this.#runs.apply(id, () => ({
+      type: 'person.decided',
+      decision,
+      cause,
+      ...this.#runs.moment(),
+    }));
+    if (!saved) return notFound(id);
+    const context = saved.record.run?.context;
+    const taken = context?.decisions.find((record) => record.cause === cause);
+    if (!context || !taken) {
+      const objection = context && objectionTo(context, decision);
+      return {
+        v: 1,
+        error: objection ?? { code: 'not_waiting', message: `Run ${id} is not waiting for a person.` },
+      };
+    }
+    if (taken.sessionKey) {
+      const grant: SessionGrant = { v: 1, by: taken.by, untilMs: taken.atMs + this.#sessionMs };
+      await this.#runs.chassis.bus.store(
+        sessionGrantSubject(context.plan.recipe, taken.sessionKey),
+        jsonPacket(grant),
+      );
+    }
+    const detail = taken.guidance ?? (decision.scope && `scope: ${decision.scope}`);
+    const facts = {
+      at: isoTime(taken.atMs),
+      actor: taken.by,
+      subject: taken.subject,
+      decision: taken.decision,
+      detail,
+    };
+    await this.#audit(id, cause, { ...facts, action: 'run.decide', traceId: context.traceId });
+    return { v: 1, id, ok: true };
+  }
+
+  async #cancel({ id, by = UNNAMED }: CancelRequest, cause: string): Promise<Done | Refusal> {
+    const { bus, clock } = this.#runs.chassis;
+    let saved = await this.#runs.apply(id, () => ({ type: 'run.cancelled', ...this.#runs.moment() }));
+    if (!saved) {
+      const queued = await queuedTask(bus, id);
+      if (queued) await this.#intake.endUnstarted(queued, { status: 'cancelled', reason: 'cancelled' }, {});
+      // The task may have started meanwhile.
+      saved = await this.#runs.apply(id, ({ phase }) =>
+        phase === 'finished' ? null : { type: 'run.cancelled', ...this.#runs.moment() },
+      );
+    }
+    if (!saved) return notFound(id);
+    const { status } = saved.record.summary;
+    if (status !== 'cancelled')
+      return refusal('already_finished', `Run ${id} had already ended: it is ${status}.`);
+    const facts = { at: isoTime(clock.nowMs()), actor: by, subject: id, decision: 'cancel' };
+    await this.#audit(id, cause, { ...facts, action: 'run.cancel', traceId: saved.record.trace.traceId });
+    return { v: 1, id, ok: true };
+  }
+
+  async #audit(
+    runId: string,
+    cause: string,
+    facts: Omit<AuditRecord, 'v' | 'runId' | 'policies'>,
+  ): Promise<void> {
+    const record: AuditRecord = { v: 1, runId, policies: [], ...facts };
+    await this.#runs.chassis.bus.store(INSIDE.audit(runId), jsonPacket(record), { id: cause });
+  }
+}

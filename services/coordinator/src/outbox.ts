@@ -1,0 +1,119 @@
+import { HEADERS, type Progress, type RunRecord, type Step, SUBJECTS } from '@assay/contracts';
+import { jobOf, WORKER_OF } from '@assay/machines/run';
+import {
+  clearShelf,
+  EMPTY,
+  INSIDE,
+  jsonPacket,
+  type Packet,
+  pack,
+  SHELVES,
+  STREAMS,
+  StoreConflict,
+} from '@assay/runtime/bus';
+import type { Chassis } from '@assay/runtime/service';
+import { traceparentOf } from '@assay/runtime/telemetry';
+import type { Timer } from './orders.ts';
+import { isFinal, type RunStore, type Saved } from './store.ts';
+import { stageSpan } from './tracing.ts';
+import { isoTime, resultPacket } from './views.ts';
+
+export const stepsOut = (record: RunRecord | undefined): Step[] =>
+  record?.run?.context.steps.filter(({ approval }) => approval === null) ?? [];
+
+const epochOf = (record: RunRecord | undefined): number => record?.run?.context.epoch ?? 0;
+
+const jobSubject = ({ summary, lane }: RunRecord, { type, token }: Step): string =>
+  INSIDE.job(WORKER_OF[type], lane, summary.id, token);
+
+/** Publishes what a stored run owes. All of it follows from the record, so it can be done again after a crash. */
+export class Outbox {
+  readonly #chassis: Chassis;
+  readonly #store: RunStore;
+
+  constructor(chassis: Chassis, store: RunStore) {
+    this.#chassis = chassis;
+    this.#store = store;
+  }
+
+  /** Progress is a courtesy: it is neither stored nor sent again. */
+  report(id: string, progress: Progress[]): void {
+    const { bus, clock } = this.#chassis;
+    const at = isoTime(clock.nowMs());
+    for (const event of progress) bus.publish(SUBJECTS.events(id), jsonPacket({ v: 1, id, at, ...event }));
+  }
+
+  /** After a commit: only what is new since `before`. */
+  async publish(before: RunRecord | undefined, after: RunRecord): Promise<void> {
+    const earlier = new Set(stepsOut(before).map(({ token }) => token));
+    await Promise.all(stepsOut(after).map((step) => earlier.has(step.token) || this.#issue(after, step)));
+    if (epochOf(after) !== epochOf(before)) await this.#setTimer(after);
+    if (after.result) await this.#settle(after);
+  }
+
+  /** After a possible crash: whatever is owed and is not on its way. */
+  async reconcile({ record, seq }: Saved): Promise<void> {
+    for (const step of stepsOut(record)) {
+      // Each is written before the one ahead of it is removed, so reading them in this order misses nothing.
+      const lost =
+        !(await this.#chassis.bus.read(STREAMS.jobs(WORKER_OF[step.type]), {
+          subject: jobSubject(record, step),
+        })) &&
+        !(await this.hasReply(record, step)) &&
+        (await this.#store.load(record.summary.id))?.seq === seq;
+      if (lost) await this.#issue(record, step);
+    }
+    if (epochOf(record) > 0) await this.#setTimer(record);
+    if (record.result) await this.#settle(record);
+  }
+
+  async hasReply({ summary }: RunRecord, { type, token }: Step): Promise<boolean> {
+    const subject = INSIDE.reply(WORKER_OF[type], summary.id, token);
+    return (await this.#chassis.bus.read(STREAMS.inbox, { subject })) !== null;
+  }
+
+  /** Takes back the jobs of steps that the run gave up on, and aborts those in hand. */
+  async withdraw(record: RunRecord, steps: Step[]): Promise<void> {
+    const { bus } = this.#chassis;
+    for (const step of steps) await bus.purge(STREAMS.jobs(WORKER_OF[step.type]), jobSubject(record, step));
+    for (const { token } of steps) bus.publish(INSIDE.abort(token), EMPTY);
+  }
+
+  async #issue(record: RunRecord, step: Step): Promise<void> {
+    if (!record.run) return;
+    const { bus } = this.#chassis;
+    const headers = { [HEADERS.traceparent]: traceparentOf(stageSpan(record)) };
+    const packet = await pack(
+      bus,
+      SHELVES.working(record.summary.id),
+      jobOf(record.run.context, step),
+      headers,
+    );
+    await this.#storeOnce(jobSubject(record, step), packet);
+  }
+
+  /** From its first wait on, a run is watched by a timer instead of by its task's message. */
+  async #setTimer(record: RunRecord): Promise<void> {
+    if (isFinal(record)) return;
+    const timer: Timer = { v: 1, epoch: epochOf(record) };
+    await this.#storeOnce(INSIDE.timer(record.summary.id, timer.epoch), jsonPacket(timer));
+  }
+
+  async #storeOnce(subject: string, packet: Packet): Promise<void> {
+    await this.#chassis.bus.store(subject, packet, { expectSeq: 0 }).catch((error: unknown) => {
+      if (!(error instanceof StoreConflict)) throw error;
+    });
+  }
+
+  async #settle(record: RunRecord): Promise<void> {
+    const { result, askers, intake, run } = record;
+    if (!result) return;
+    const { bus } = this.#chassis;
+    const packet = resultPacket(result);
+    if (isFinal(record)) bus.publish(SUBJECTS.results(result.id), packet);
+    for (const asker of askers) bus.publish(asker, packet);
+    await bus.flush();
+    if (intake.receipt) await bus.release(intake.receipt);
+    if (isFinal(record) && run && record.bulky) await clearShelf(bus, SHELVES.working(result.id));
+  }
+}

@@ -1,0 +1,82 @@
+import { RunRecord, RunSummary } from '@assay/contracts';
+import {
+  type Bus,
+  INSIDE,
+  isPlain,
+  isShelved,
+  jsonOf,
+  type Packet,
+  pack,
+  SHELVES,
+  STREAMS,
+  unpack,
+} from '@assay/runtime/bus';
+
+const SUMMARY_HEADER = 'Assay-Summary';
+const CACHED_RUNS = 2048;
+
+export interface Saved {
+  record: RunRecord;
+  seq: number;
+}
+
+export const isFinal = ({ result }: RunRecord): boolean => result !== null && result.status !== 'waiting';
+
+/** A run's summary travels in a header, so that listing runs reads no drafts. */
+export const summaryIn = ({ headers }: Packet): RunSummary | undefined =>
+  RunSummary.safeParse(jsonOf(Buffer.from(headers[SUMMARY_HEADER] ?? '', 'base64'))).data;
+
+/** The runs in the broker. Any coordinator may write any run: a write on a stale read fails. */
+export class RunStore {
+  readonly #bus: Bus;
+  readonly #cache = new Map<string, Saved>();
+  readonly #turns = new Map<string, Promise<unknown>>();
+
+  constructor(bus: Bus) {
+    this.#bus = bus;
+  }
+
+  /** One run's messages are handled one at a time, since a reply can overtake the receipt of its own job. */
+  inTurn<Value>(id: string, work: () => Promise<Value>): Promise<Value> {
+    const result = (this.#turns.get(id) ?? Promise.resolve()).then(work);
+    const turn: Promise<unknown> = result
+      .then(undefined, () => {})
+      .then(() => this.#turns.get(id) === turn && this.#turns.delete(id));
+    this.#turns.set(id, turn);
+    return result;
+  }
+
+  /** What this process last wrote. It may be stale, so only a write can be based on it. */
+  guess(id: string): Saved | undefined {
+    return this.#cache.get(id);
+  }
+
+  async load(id: string): Promise<Saved | null> {
+    const stored = await this.#bus.read(STREAMS.runs, { subject: INSIDE.run(id) });
+    if (this.#cache.get(id)?.seq !== stored?.seq) this.#cache.delete(id);
+    if (!stored) return null;
+    const status = summaryIn(stored)?.status;
+    const shelf = status === 'running' || status === 'waiting' ? SHELVES.working(id) : SHELVES.final(id);
+    const parsed = RunRecord.safeParse(await unpack(this.#bus, shelf, stored));
+    if (parsed.success) return { record: parsed.data, seq: stored.seq };
+    throw new Error(
+      `Run ${id} cannot be read; a newer version of Assay may have stored it. ${parsed.error.message}`,
+    );
+  }
+
+  /** Throws `StoreConflict` unless the run's last entry is still `afterSeq`. */
+  async commit(record: RunRecord, afterSeq: number): Promise<Saved> {
+    const { id } = record.summary;
+    this.#cache.delete(id);
+    const headers = { [SUMMARY_HEADER]: Buffer.from(JSON.stringify(record.summary)).toString('base64') };
+    const shelf = isFinal(record) ? SHELVES.final(id) : SHELVES.working(id);
+    const packet = await pack(this.#bus, shelf, record, headers);
+    if (isShelved(packet) && !record.bulky) return this.commit({ ...record, bulky: true }, afterSeq);
+    const saved = { record, seq: await this.#bus.store(INSIDE.run(id), packet, { expectSeq: afterSeq }) };
+    if (record.result === null && isPlain(packet)) {
+      if (this.#cache.size >= CACHED_RUNS) this.#cache.delete(this.#cache.keys().next().value ?? '');
+      this.#cache.set(id, saved);
+    }
+    return saved;
+  }
+}

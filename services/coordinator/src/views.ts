@@ -1,0 +1,88 @@
+import {
+  CHUNK_BYTES,
+  excerpt,
+  type Result,
+  type Run,
+  type RunDetail,
+  type RunRecord,
+  type RunSummary,
+} from '@assay/contracts';
+import { NOTHING_SPENT, usageOf } from '@assay/machines/budget';
+import { trailEntryOf } from '@assay/machines/run';
+import { jsonPacket, type Packet, sha256 } from '@assay/runtime/bus';
+
+const GOAL_CHARS = 160;
+const SUMMARY_CHARS = 2000;
+
+export const isoTime = (ms: number): string => new Date(ms).toISOString();
+
+export function summaryOf(
+  id: string,
+  run: Run | null,
+  result: Result | null,
+  createdAt: string,
+  nowMs: number,
+): RunSummary {
+  return {
+    id,
+    status: result?.status ?? 'running',
+    reason: result?.reason ?? null,
+    recipe: run?.context.plan.recipe ?? null,
+    goal: excerpt(run?.context.brief.goal ?? result?.summary ?? '', GOAL_CHARS),
+    verdict: result?.verdict ?? null,
+    score: result?.score ?? null,
+    revisions: run?.context.revision ?? 0,
+    createdAt,
+    updatedAt: isoTime(nowMs),
+  };
+}
+
+export function detailOf({ summary, run, trace }: RunRecord): RunDetail {
+  const context = run?.context;
+  return {
+    v: 1,
+    summary,
+    goal: context?.brief.goal ?? '',
+    artifact: context?.plan.artifact ?? null,
+    phase: run?.phase ?? 'finished',
+    rounds:
+      context?.rounds.map((round) => ({
+        ...trailEntryOf(round, context.plan),
+        work: round.work,
+        checks: round.checks ?? [],
+        base: round.base,
+      })) ?? [],
+    best: context?.best ?? null,
+    decisions:
+      context?.decisions.map(({ atMs, by, decision, guidance }) => ({
+        at: isoTime(atMs),
+        by,
+        decision,
+        guidance,
+      })) ?? [],
+    usage: usageOf(context?.spent ?? NOTHING_SPENT),
+    traceId: trace.traceId,
+  };
+}
+
+export const chunksIn = (bytes: Uint8Array): number => Math.ceil(bytes.length / CHUNK_BYTES);
+
+/** A result as one message. What does not fit is left to `assay.read`, and `outputRef` says so. */
+export function resultPacket(result: Result): Packet {
+  const whole = jsonPacket(result);
+  if (whole.body.length <= CHUNK_BYTES) return whole;
+  const outputRef = { bytes: whole.body.length, chunks: chunksIn(whole.body), sha256: sha256(whole.body) };
+  const withoutOutput = { ...result, output: undefined, outputRef };
+  const lighter = jsonPacket(withoutOutput);
+  if (lighter.body.length <= CHUNK_BYTES) return lighter;
+  const message =
+    'The findings, checks and trail did not fit in one message. Read the whole result with assay.read.';
+  return jsonPacket({
+    ...withoutOutput,
+    summary: excerpt(result.summary, SUMMARY_CHARS),
+    findings: [],
+    checks: [],
+    trail: [],
+    warnings: [{ code: 'abridged', message }],
+  });
+}

@@ -1,0 +1,29 @@
+import { msLeft, TICK_MS, workerNeeded } from '@assay/machines/run';
+import { EMPTY, INSIDE, type Settlement } from '@assay/runtime/bus';
+import type { Runs } from './runs.ts';
+import { isFinal, type Saved } from './store.ts';
+
+const PING_MS = 1000;
+const SHORTEST_TICK_MS = 1000;
+const LONGEST_SLEEP_MS = 300_000;
+
+/** When the message that watches a run in `epoch` should come back, or 'ack' if its watch is over. */
+export function nextLook(saved: Saved | null, epoch: number, nowMs: number): Settlement {
+  const context = saved?.record.run?.context;
+  if (!saved || !context || isFinal(saved.record) || context.epoch !== epoch) return 'ack';
+  const [dueInMs, longestMs] = context.wait
+    ? [context.wait.expiresAtMs - nowMs, LONGEST_SLEEP_MS]
+    : [msLeft(context), TICK_MS];
+  return { retryInMs: Math.min(longestMs, Math.max(SHORTEST_TICK_MS, dueInMs)) };
+}
+
+/** Tells a run the time, and whether the service that it waits for is there at all. */
+export async function look(runs: Runs, id: string, epoch: number): Promise<Settlement> {
+  const { bus, clock } = runs.chassis;
+  const saved = await runs.apply(id, async ({ context }) => {
+    const worker = workerNeeded(context);
+    const absent = worker !== null && (await bus.request(INSIDE.ping(worker), EMPTY, PING_MS)) === 'absent';
+    return { type: 'clock.ticked', absent, ...runs.moment() };
+  });
+  return nextLook(saved, epoch, clock.nowMs());
+}
