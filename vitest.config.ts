@@ -3,6 +3,7 @@ import { defineConfig } from 'vitest/config';
 const conditions = ['@assay/source', 'node', 'import', 'default'];
 
 export default defineConfig({
+  resolve: { conditions },
   ssr: { resolve: { conditions } },
   test: {
     include: ['{contracts,machines,services/*}/src/**/*.test.ts', 'test/**/*.test.ts'],
@@ -11,5 +12,6 @@ export default defineConfig({
     testTimeout: 90_000,
     hookTimeout: 120_000,
     maxWorkers: 2,
+    globalSetup: ['test/support/prepare-broker.ts'],
   },
 });

@@ -10,13 +10,13 @@ paths:
       parameters:
         - { name: id, in: path, required: true, schema: { type: string } }
       responses:
-        '200':
+        "200":
           description: The book
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Books'
-        '404':
+                $ref: "#/components/schemas/Books"
+        "404":
           description: No such book
 components:
   schemas:

@@ -1,0 +1,91 @@
+import { UserError } from '@assay/contracts';
+import { Argument, type Command } from 'commander';
+import { ROLES, roleNamed } from '../stack/roles.ts';
+import { jsonOption, names, wholeNumber } from './options.ts';
+
+const port = wholeNumber(65_535);
+
+async function up(options: { port: number; httpPort: number; skip?: string[] }): Promise<void> {
+  const skip = (options.skip ?? []).map(roleNamed);
+  const [{ Stack }, { interruption, rejectOnAbort }, { say, showNews }] = await Promise.all([
+    import('../stack/stack.ts'),
+    import('../stack/reach.ts'),
+    import('../view/terminal.ts'),
+  ]);
+  // On a terminal, a line for every job would bury the ones that matter.
+  const env = { ...(process.stdout.isTTY && { ASSAY_LOG_LEVEL: 'warn' }), ...process.env };
+  const stack = new Stack({ ...options, env, skip, showLogs: true, onNews: showNews });
+  const interrupted = rejectOnAbort(interruption()).catch(() => null);
+  try {
+    const started = await Promise.race([stack.start(), interrupted]);
+    if (!started) return;
+    say(`Assay is ready at ${started.ASSAY_NATS_URL}, with its data in ${started.ASSAY_DATA}`, 'green');
+    say(
+      'Give it a task with: assay run "…"   Ctrl-C stops it, and unfinished runs go on at the next start.',
+      'dim',
+    );
+    await interrupted;
+    say('Stopping…', 'dim');
+  } finally {
+    await stack.stop();
+  }
+}
+
+async function setUp(step: string): Promise<void> {
+  const { setUpStreams, writeBrokerConfig } = await import('../stack/setup.ts');
+  const { say } = await import('../view/terminal.ts');
+  if (step === 'streams') {
+    await setUpStreams(process.env, (await import('@assay/runtime/telemetry')).openLog('setup', process.env));
+    return say('The streams are ready.');
+  }
+  say(`Wrote the broker's accounts to ${writeBrokerConfig(process.env)}`);
+}
+
+async function credentials({ json }: { json?: boolean }): Promise<void> {
+  const { storedPassword } = await import('@assay/runtime/broker');
+  const { DEFAULT_URL } = await import('@assay/client/connection');
+  const { runningStack } = await import('../stack/stack-file.ts');
+  const { print, printJson } = await import('../view/terminal.ts');
+  const { env } = process;
+  const password = storedPassword(env, 'client');
+  if (!password)
+    throw new UserError(
+      'This data folder has no credentials yet. Run "assay up" once, or name its folder with --data.',
+      1,
+    );
+  const url = runningStack(env)?.natsUrl ?? (env.ASSAY_PUBLIC_NATS_URL || env.ASSAY_NATS_URL || DEFAULT_URL);
+  if (json) return printJson({ url, user: 'client', password });
+  // Both our own variables and those of the nats command line.
+  for (const prefix of ['ASSAY_NATS', 'NATS'])
+    print(`export ${prefix}_URL=${url} ${prefix}_USER=client ${prefix}_PASSWORD=${password}`);
+}
+
+export function register(program: Command): void {
+  program
+    .command('up')
+    .description('start the broker and the services, and restart any that dies')
+    .option('--port <n>', "the broker's port; 0 for any free one", port, 4222)
+    .option('--http-port <n>', "the gateway's port; 0 for any free one", port, 8080)
+    .option('--skip <role>', 'leave a service out (repeatable)', names)
+    .action(up);
+  program
+    .command('serve')
+    .description('run one service, against ASSAY_NATS_URL')
+    .argument('<role>', ROLES.join(', '))
+    .action(async (role: string) => (await import('../stack/serve.ts')).serve(roleNamed(role)));
+  program
+    .command('setup')
+    .description('prepare a broker that "assay up" does not run')
+    .addArgument(
+      new Argument('<step>', 'accounts: write passwords and settings; streams: create the streams').choices([
+        'accounts',
+        'streams',
+      ]),
+    )
+    .action(setUp);
+  program
+    .command('credentials')
+    .description('print the credentials that let a client decide, cancel, list and send workspaces')
+    .addOption(jsonOption())
+    .action(credentials);
+}

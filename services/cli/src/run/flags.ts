@@ -1,0 +1,77 @@
+import { messageOf, type Rigor, type Task, UserError } from '@assay/contracts';
+import { readTextFile } from '@assay/runtime/files';
+import { parse } from 'yaml';
+
+export interface PanelFlags {
+  test?: string[];
+  setup?: string;
+  rigor?: Rigor;
+  add?: string[];
+  veto?: string[];
+}
+
+export interface RunFlags extends PanelFlags {
+  id?: string;
+  recipe?: string;
+  draft?: string;
+  input?: string;
+  schema?: string;
+  criterion?: string[];
+  maxRevisions?: number;
+  waive?: string[];
+  fixWarnings?: boolean;
+  workspace?: string;
+  json?: boolean;
+  strict?: boolean;
+  write?: boolean;
+  apply?: boolean;
+}
+
+const given = <Fields extends object>(fields: Fields): Partial<Fields> =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Partial<Fields>;
+
+function readSchema(file: string): Task['schema'] {
+  const text = readTextFile(file);
+  try {
+    return parse(text);
+  } catch (error) {
+    throw new UserError(`${file} is neither JSON nor YAML: ${messageOf(error).split('\n')[0]} Correct it.`);
+  }
+}
+
+async function draftFields(file: string | undefined): Promise<Partial<Task>> {
+  if (file === undefined) return {};
+  const draft = readTextFile(file);
+  if (!/\.(json|ya?ml)$/i.test(file)) return { draft };
+  const files = (await import('../documents/index.ts')).referencedFiles(file, draft);
+  return Object.keys(files).length > 0 ? { draft, files } : { draft };
+}
+
+/** The fields that flags replace in a task. */
+export async function overridesOf(flags: RunFlags): Promise<Partial<Task>> {
+  const { id, recipe, maxRevisions, waive, fixWarnings, rigor, add, veto } = flags;
+  if (flags.write && (!flags.draft || flags.draft === '-'))
+    throw new UserError('--write saves over a file. Name it with --draft FILE.');
+  if ((flags.apply || flags.setup) && !flags.workspace)
+    throw new UserError('--apply and --setup need a project. Name it with --workspace DIR.');
+  return given({
+    ...{ id, recipe, maxRevisions, waive, fixWarnings, rigor },
+    ...(await draftFields(flags.draft)),
+    input: flags.input && readTextFile(flags.input),
+    schema: flags.schema === undefined ? undefined : readSchema(flags.schema),
+    panel: (add || veto) && { add, veto },
+  });
+}
+
+/** Criteria and test commands add to a task's own. */
+export function withAdditions(
+  task: Task,
+  { criterion = [], test = [] }: Pick<RunFlags, 'criterion' | 'test'>,
+): Task {
+  const commands = test.map((run) => ({ type: 'command', run }) as const);
+  return {
+    ...task,
+    ...(criterion.length > 0 && { criteria: [...(task.criteria ?? []), ...criterion] }),
+    ...(commands.length > 0 && { checks: [...(task.checks ?? []), ...commands] }),
+  };
+}

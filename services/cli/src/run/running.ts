@@ -1,0 +1,57 @@
+import { AssayError, type Client, newTaskId } from '@assay/client';
+import type { Result, RunEvent, Task } from '@assay/contracts';
+import { askPerson, hasTerminal, whoAmI } from '../view/asking.ts';
+import { eventLines } from '../view/story.ts';
+import { say } from '../view/terminal.ts';
+
+export interface Watching {
+  client: Client;
+  /** A private stack is gone when the command ends, so nobody could answer a run that was left waiting. */
+  isPrivate: boolean;
+  signal: AbortSignal;
+  /** Show the loop as it goes, and put its questions to the person at the terminal. */
+  live: boolean;
+}
+
+const showEvent = (event: RunEvent): void => {
+  for (const line of eventLines(event)) say(...line);
+};
+
+async function answerWaits(first: Result, { client, signal }: Watching): Promise<Result> {
+  let result = first;
+  while (result.wait) {
+    const decision = await askPerson(result, result.wait, signal);
+    if (!decision) break;
+    // Watching from before the decision, so that none of what follows it is missed.
+    const watched = new AbortController();
+    const events = client.watch(result.id, { signal: watched.signal });
+    const shown = (async () => {
+      for await (const event of events) showEvent(event);
+    })();
+    try {
+      await client.decide(decision, { signal }).catch((error: unknown) => {
+        if (!(error instanceof AssayError) || error.code === 'unavailable') throw error;
+        say(error.message, 'yellow');
+      });
+      result = await client.wait(result.id, { signal });
+    } finally {
+      watched.abort();
+      await shown;
+    }
+  }
+  return result;
+}
+
+/** Runs one task to its end, or to a wait that nobody here can answer. An interruption cancels it. */
+export async function runTask(given: Task, watching: Watching): Promise<Result> {
+  const { client, isPrivate, signal, live } = watching;
+  const asks = live && hasTerminal();
+  const task = { ...(isPrivate && !asks && { escalate: false }), ...given, id: given.id ?? newTaskId() };
+  try {
+    const result = await client.run(task, { signal, onEvent: live ? showEvent : undefined });
+    return asks ? await answerWaits(result, watching) : result;
+  } catch (error) {
+    if (signal.aborted && !isPrivate) await client.cancel(task.id, { by: whoAmI() }).catch(() => {});
+    throw error;
+  }
+}

@@ -1,0 +1,102 @@
+import { type Diagnostic, messageOf, UserError, type Worker } from '@assay/contracts';
+import type { Env } from '@assay/runtime/files';
+import type { Models } from '@assay/runtime/models';
+import { runProcess, runService, tellParent } from '@assay/runtime/service';
+import { numberSetting, textSetting } from '@assay/runtime/settings';
+import type { Role } from './roles.ts';
+
+const { env } = process;
+const MODEL_PORT = 8090;
+
+async function refuseFaults(diagnostics: Diagnostic[]): Promise<void> {
+  if (diagnostics.length === 0) return;
+  throw new UserError((await import('@assay/runtime/config')).formatDiagnostics(diagnostics));
+}
+
+async function modelsOf(role: Worker): Promise<Models> {
+  const { modelNameFor, modelProblems, openModels } = await import('@assay/runtime/models');
+  const problems = modelProblems(modelNameFor(role, env), env);
+  // The verifier's model is optional, so a fault in it shows only when a recipe asks for it.
+  if (problems.length > 0 && role !== 'verifier') throw new UserError(problems.join('\n'));
+  return openModels(env);
+}
+
+async function localModelsOf(settings: Env): Promise<string[]> {
+  const { isLocalModel, modelNameFor } = await import('@assay/runtime/models');
+  return [...new Set([modelNameFor('drafter', settings), modelNameFor('critic', settings)])].filter(
+    isLocalModel,
+  );
+}
+
+// Each role imports only its own code, which keeps it small and quick to start.
+const SERVERS: Record<Role, () => Promise<never>> = {
+  async coordinator() {
+    const { catalog } = await (await import('@assay/runtime/config')).requireConfig(env);
+    const { startCoordinator } = await import('@assay/coordinator');
+    const { isProvisioned } = await import('@assay/runtime/broker');
+    return runService('coordinator', async (chassis, connection) => {
+      // On a broker with no accounts, anyone may set up.
+      if (!(await isProvisioned(connection))) {
+        await (await import('./setup.ts')).provisionWith(connection, env).catch((error: unknown) => {
+          throw new UserError(
+            `The broker has no streams for Assay (${messageOf(error)}). Run "assay setup streams".`,
+            1,
+          );
+        });
+      }
+      return startCoordinator(chassis, catalog);
+    });
+  },
+  async drafter() {
+    const [{ startDrafter }, models] = await Promise.all([import('@assay/drafter'), modelsOf('drafter')]);
+    return runService('drafter', async (chassis) => startDrafter(chassis, models));
+  },
+  async critic() {
+    const [{ startCritic }, models] = await Promise.all([import('@assay/critic'), modelsOf('critic')]);
+    return runService('critic', async (chassis) => startCritic(chassis, models));
+  },
+  async verifier() {
+    const [{ startVerifier }, models] = await Promise.all([import('@assay/verifier'), modelsOf('verifier')]);
+    const { customChecks, diagnostics } = await (
+      await import('@assay/runtime/custom-checks')
+    ).loadCustomChecks(env);
+    await refuseFaults(diagnostics);
+    return runService('verifier', async (chassis) => startVerifier(chassis, models, customChecks));
+  },
+  async governance() {
+    const { startGovernance } = await import('@assay/governance');
+    const { policy, diagnostics } = (await import('@assay/runtime/policy')).loadPolicy(env);
+    await refuseFaults(diagnostics);
+    return runService('governance', async (chassis) => startGovernance(chassis, policy));
+  },
+  runner: () =>
+    runProcess('runner', async (_, log) => {
+      const socketPath = textSetting(env, 'ASSAY_RUNNER_SOCKET');
+      if (!socketPath)
+        throw new UserError('The runner needs a socket to listen on. Set ASSAY_RUNNER_SOCKET to a path.');
+      const { startRunner } = await import('@assay/runner');
+      const runner = await startRunner({
+        env,
+        socketPath,
+        log: (message, fields = {}) => log.info(fields, message),
+      });
+      return { stop: () => runner.close() };
+    }),
+  model: () =>
+    runProcess('model', async (_, log) => {
+      const { startModelServer } = await import('@assay/model-server');
+      const server = await startModelServer({
+        env,
+        host: textSetting(env, 'ASSAY_LOCAL_HOST') ?? '127.0.0.1',
+        port: numberSetting(env, 'ASSAY_LOCAL_PORT', MODEL_PORT),
+        preload: await localModelsOf(env),
+        report(notice) {
+          log.info({ done: notice.done, total: notice.total }, notice.message);
+          tellParent({ type: 'notice', ...notice });
+        },
+      });
+      return { url: server.url, stop: () => server.close() };
+    }),
+};
+
+export const serve = (role: Role): Promise<never> => SERVERS[role]();

@@ -1,0 +1,82 @@
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { isIP } from 'node:net';
+import { dirname, join } from 'node:path';
+import { UserError } from '@assay/contracts';
+import {
+  brokerAccounts,
+  connectAs,
+  ensurePassword,
+  provision,
+  USERS,
+  type User,
+} from '@assay/runtime/broker';
+import type { Env } from '@assay/runtime/files';
+import { dataFolder, numberSetting, switchSetting, textSetting } from '@assay/runtime/settings';
+import type { Log } from '@assay/runtime/telemetry';
+
+export const LOOPBACK = '127.0.0.1';
+const MEBIBYTE = 1024 * 1024;
+/** Enough to keep a model busy, and few enough that early tasks finish while later ones wait. */
+const RUNS_PER_MODEL_SLOT = 4;
+const LEAST_ACTIVE_RUNS = 16;
+
+const isLoopback = (host: string): boolean =>
+  host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
+
+/** Where the ports are reachable, and whether clients without credentials may submit tasks there. */
+export function exposureOf(env: Env): { bind: string; open: boolean } {
+  const bind = textSetting(env, 'ASSAY_BIND') ?? LOOPBACK;
+  const open = switchSetting(env, 'ASSAY_OPEN', true);
+  if (open && !isLoopback(bind)) {
+    throw new UserError(
+      `ASSAY_BIND=${bind} would let anyone who can reach this machine run tasks. Set ASSAY_OPEN=false too, and give clients what "assay credentials" prints.`,
+    );
+  }
+  return { bind, open };
+}
+
+export function writeAtomically(file: string, text: string, mode: number): void {
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(`${file}.${process.pid}`, text, { mode });
+  renameSync(`${file}.${process.pid}`, file);
+}
+
+/** Makes any password that is missing, and writes the broker's settings. Returns the path of those. */
+export function writeBrokerConfig(env: Env, mode = 0o600): string {
+  const { open } = exposureOf(env);
+  const passwords = Object.fromEntries(USERS.map((user) => [user, ensurePassword(env, user)])) as Record<
+    User,
+    string
+  >;
+  const syncInterval = textSetting(env, 'ASSAY_SYNC_INTERVAL');
+  const config = {
+    ...brokerAccounts(passwords, open),
+    ...(syncInterval && { jetstream: { sync_interval: syncInterval } }),
+  };
+  const file = join(dataFolder(env), 'broker', 'nats.conf');
+  writeAtomically(file, `${JSON.stringify(config, null, 2)}\n`, mode);
+  return file;
+}
+
+export async function provisionWith(connection: Parameters<typeof provision>[0], env: Env): Promise<void> {
+  const { modelNameFor, openModels } = await import('@assay/runtime/models');
+  const models = openModels(env);
+  const slots = models.concurrency(modelNameFor('drafter', env));
+  await models.close();
+  const capacity = {
+    activeRuns: Math.floor(
+      numberSetting(env, 'ASSAY_ACTIVE_RUNS', Math.max(LEAST_ACTIVE_RUNS, slots * RUNS_PER_MODEL_SLOT)),
+    ),
+    intakeBytes: Math.floor(numberSetting(env, 'ASSAY_QUEUE_MB', 512) * MEBIBYTE),
+  };
+  await provision(connection, capacity, Math.floor(numberSetting(env, 'ASSAY_REPLICAS', 1)));
+}
+
+export async function setUpStreams(env: Env, log: Log): Promise<void> {
+  const connection = await connectAs('setup', env, log);
+  try {
+    await provisionWith(connection, env);
+  } finally {
+    await connection.close();
+  }
+}

@@ -1,0 +1,144 @@
+import {
+  excerpt,
+  type Finding,
+  type PanelSelection,
+  plural,
+  type Result,
+  type RunEvent,
+  type Usage,
+} from '@assay/contracts';
+import type { Env } from '@assay/runtime/files';
+import { traceUrl } from '@assay/runtime/settings';
+import type { Tone } from './terminal.ts';
+
+export type Line = [text: string, tone?: Tone];
+
+const MOST_FINDINGS = 20;
+const LINE_CHARS = 300;
+const MODES = { first: 'drafted', given: 'your draft', edit: 'edited', afresh: 'rewritten afresh' } as const;
+const VERDICT_TONES = { pass: 'green', issues: 'yellow', fail: 'red' } as const;
+
+export function usageText({ calls, inputTokens, outputTokens, usd }: Usage): string {
+  const cost = usd ? `, $${usd.toFixed(4)}` : '';
+  return `${plural(calls, 'model call')}, ${(inputTokens + outputTokens).toLocaleString('en')} tokens${cost}`;
+}
+
+function placeOf({ location }: Finding): string {
+  if (location?.path) return ` at ${location.path}`;
+  if (location?.file) return ` at ${location.file}${location.line ? `:${location.line}` : ''}`;
+  return location?.line ? ` at line ${location.line}` : '';
+}
+
+function findingLines(findings: Finding[], count = findings.length): Line[] {
+  const shown = findings.filter(({ inherited }) => !inherited).slice(0, MOST_FINDINGS);
+  const lines = shown.flatMap((finding): Line[] => {
+    const { id, severity, rule, description, evidence, disputed } = finding;
+    const head = `  ${id} ${severity}${disputed ? ' (disputed)' : ''} [${rule}]${placeOf(finding)}`;
+    const quote: Line[] =
+      evidence && finding.source !== 'check' ? [[`     "${excerpt(evidence, 120)}"`, 'dim']] : [];
+    return [[`${head}: ${excerpt(description, LINE_CHARS)}`, disputed ? 'dim' : undefined], ...quote];
+  });
+  return count > shown.length
+    ? [...lines, [`  and ${count - shown.length} more, listed by --json`, 'dim']]
+    : lines;
+}
+
+export const panelLines = ({ checkers, leftOut, provisional }: PanelSelection): Line[] => [
+  [provisional ? '  panel, until there is a diff:' : '  panel:', 'dim'],
+  ...checkers.map(
+    ({ id, chosen, reason }): Line => [
+      `    ${chosen ? '+' : '-'} ${id}: ${reason}`,
+      chosen ? undefined : 'dim',
+    ],
+  ),
+  ...(leftOut.length > 0
+    ? [[`    left out of its size: ${excerpt(leftOut.join(', '), LINE_CHARS)}`, 'dim'] satisfies Line]
+    : []),
+];
+
+/** What a person who is watching should read for an event. Most events need no line. */
+export function eventLines(event: RunEvent): Line[] {
+  switch (event.type) {
+    case 'run.routed':
+      return [[`Run ${event.id}, recipe "${event.recipe}": ${event.why}`, 'dim']];
+    case 'draft.started':
+      return [[`Round ${event.revision}`, 'bold']];
+    case 'draft.completed': {
+      const { mode, chars, change, repeated } = event;
+      const changed = repeated
+        ? ', the same as before'
+        : change
+          ? `, +${change.added} -${change.removed} lines`
+          : '';
+      const heading: Line[] = mode === 'given' ? [['Round 0', 'bold']] : [];
+      return [...heading, [`  ${MODES[mode]}: ${plural(chars, 'character')}${changed}`]];
+    }
+    case 'verifier.checked': {
+      const passed = event.checks.filter(({ pass }) => pass).length;
+      return event.checks.length > 0 ? [[`  checks: ${passed} of ${event.checks.length} pass`]] : [];
+    }
+    case 'critic.iteration':
+      return [
+        ...(event.panel ? panelLines(event.panel) : []),
+        [`  asking ${event.checkers.join(', ') || 'the critic'}`, 'dim'],
+      ];
+    case 'verifier.disputed':
+      return event.objections.map((objection) => [
+        `  the verifier objects: ${excerpt(objection, LINE_CHARS)}`,
+        'yellow',
+      ]);
+    case 'round.completed': {
+      const { verdict, score, fixed, best, revision, source, usage } = event;
+      const notes = [
+        verdict === null
+          ? 'no verdict'
+          : `${verdict}, score ${score}${source === 'heuristic' ? ', by heuristics' : ''}`,
+        fixed.length > 0 && `fixed ${fixed.join(', ')}`,
+        best !== revision && `round ${best} is still the best`,
+        `${usageText(usage)} so far`,
+      ];
+      return [
+        ...findingLines(event.findings, event.findingCount),
+        [`  ${notes.filter(Boolean).join('; ')}`, VERDICT_TONES[verdict ?? 'issues']],
+      ];
+    }
+    case 'run.resumed':
+      return [[`${event.by} answered "${event.decision}"`, 'dim']];
+    default:
+      return [];
+  }
+}
+
+function headline({ status, reason, clearedBy, score, revisions, output }: Result): Line {
+  const tone =
+    status === 'accepted' ? 'green' : status === 'unresolved' || status === 'waiting' ? 'yellow' : 'red';
+  const how = clearedBy ? `cleared by ${clearedBy}` : reason;
+  const facts = [score !== null && `score ${score}`, output !== null && plural(revisions, 'revision')].filter(
+    Boolean,
+  );
+  return [`${status} (${how})${facts.length > 0 ? `: ${facts.join(', ')}` : ''}`, tone];
+}
+
+/** How a run ended, all but its output. */
+export function resultLines(result: Result, env: Env): Line[] {
+  const { id, status, summary, findings, warnings, usage, traceId, wait } = result;
+  const answers =
+    wait?.kind === 'approval'
+      ? `assay approve ${id}, or assay reject ${id}`
+      : `assay approve ${id}, assay reject ${id}, or assay revise ${id} "guidance"`;
+  return [
+    headline(result),
+    ...(status === 'accepted' ? [] : [[summary] satisfies Line]),
+    ...findingLines(findings),
+    ...warnings.map(({ code, message }): Line => [`warning ${code}: ${message}`, 'yellow']),
+    ...(wait ? [[`Answer with ${answers}`] satisfies Line] : []),
+    [`${usageText(usage)}; trace ${traceUrl(env, traceId)}`, 'dim'],
+  ];
+}
+
+export function exitCodeOf({ status, reason }: Result, strict: boolean): number {
+  if (status === 'accepted') return 0;
+  if (reason === 'invalid_task') return 2;
+  if (strict) return 1;
+  return status === 'waiting' ? 3 : status === 'unresolved' ? 0 : 1;
+}
