@@ -1,0 +1,77 @@
+import type { ChatMessage, JsonSchema, Stop } from '@assay/contracts';
+import type { Checkpoint } from '@assay/contracts/tools';
+import { assign, fromPromise, setup } from 'xstate';
+import { runToEnd } from '../actors/index.ts';
+import type { Governed } from '../ports/index.ts';
+import { pendingCall } from './progress.ts';
+import { act, authorise, type Loop, resume, think } from './steps.ts';
+import type { Toolbox } from './toolbox.ts';
+
+export interface ReactOptions {
+  /** The task. Its system messages come before `instructions`. */
+  messages: ChatMessage[];
+  instructions: string;
+  temperature: number | null;
+  governed: Governed;
+  toolbox: Toolbox;
+  checkpoints: { load(): Promise<Checkpoint | null>; save(checkpoint: Checkpoint): Promise<void> };
+  /** The shape of the final answer, when it is JSON. The caller still validates it. */
+  answerSchema?: JsonSchema;
+}
+
+export type ReactOutcome = { ok: true; text: string } | { ok: false; stop: Stop };
+
+const NOTHING_YET: Checkpoint = { v: 1, turns: [], answer: null, toolbox: { diff: '', notes: '' } };
+
+const step = (run: (loop: Loop) => Promise<Partial<Loop>>) =>
+  fromPromise<Partial<Loop>, Loop>(({ input }) => run(input));
+
+const machine = setup({
+  types: { context: {} as Loop, input: {} as ReactOptions, output: {} as ReactOutcome },
+  actors: { resume: step(resume), think: step(think), authorise: step(authorise), act: step(act) },
+  actions: { take: assign((_, change: Partial<Loop>) => change) },
+  guards: {
+    ended: ({ context }) => context.stop !== null || context.checkpoint.answer !== null,
+    permitted: ({ context }) => context.permitted !== null,
+    callPending: ({ context }) => pendingCall(context.checkpoint) !== null,
+  },
+});
+
+/** Each step saves what it did before it reports back, so `choosing` sees only what a new job would see too. */
+const doing = (src: 'resume' | 'think' | 'authorise' | 'act') =>
+  machine.createStateConfig({
+    invoke: {
+      src,
+      input: ({ context }: { context: Loop }) => context,
+      onDone: {
+        target: 'choosing',
+        actions: { type: 'take', params: ({ event }: { event: { output: Partial<Loop> } }) => event.output },
+      },
+    },
+  });
+
+export const reactMachine = machine.createMachine({
+  id: 'react',
+  context: ({ input }) => ({ options: input, checkpoint: NOTHING_YET, permitted: null, stop: null }),
+  initial: 'resuming',
+  states: {
+    resuming: doing('resume'),
+    choosing: {
+      always: [
+        { guard: 'ended', target: 'ended' },
+        { guard: 'permitted', target: 'acting' },
+        { guard: 'callPending', target: 'authorising' },
+        { target: 'thinking' },
+      ],
+    },
+    thinking: doing('think'),
+    authorising: doing('authorise'),
+    acting: doing('act'),
+    ended: { type: 'final' },
+  },
+  output: ({ context: { stop, checkpoint } }) =>
+    stop ? { ok: false, stop } : { ok: true, text: checkpoint.answer ?? '' },
+});
+
+/** Rejects when a port throws, as when a checkpoint cannot be saved. A new job then resumes from the last one. */
+export const runReact = (options: ReactOptions): Promise<ReactOutcome> => runToEnd(reactMachine, options);
