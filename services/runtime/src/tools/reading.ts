@@ -1,10 +1,12 @@
 import { plural, UserError } from '@assay/contracts';
 import { z } from 'zod';
+import type { Copy } from '../workspace/index.ts';
 import { isUnder } from './paths.ts';
 import { leading, readText, splitLines } from './text.ts';
 import { defineFileTool } from './tool.ts';
 
 const MAX_LINE_CHARS = 1000;
+const ROOT_LISTING_CHARS = 800;
 const PAGE_LINES = 400;
 const MAX_LINE_NUMBER = 10_000_000;
 
@@ -27,13 +29,21 @@ function oneLevel(paths: string[], folder: string): string[] {
   );
 }
 
+/** The files at or under `path`. With none, the error shows what there is, so that a model stops guessing. */
+export async function filesUnder(copy: Copy, path: string): Promise<[string, Buffer][]> {
+  const all = await copy.files();
+  const files = [...all].filter(([name]) => isUnder(path, name));
+  if (files.length > 0) return files;
+  const root = leading(oneLevel([...all.keys()], '.'), ROOT_LISTING_CHARS).join(', ');
+  throw new UserError(`There are no files at "${path}". The root, ".", holds: ${root || 'nothing'}`);
+}
+
 export const listFiles = defineFileTool({
   description: 'List the files in the workspace, or in the folder at path.',
   kind: 'read',
   shape: { path: z.string().optional() },
   async run(_, { path, copy, maxChars }) {
-    const paths = [...(await copy.files()).keys()].filter((known) => isUnder(path, known));
-    if (paths.length === 0) return `There are no files in "${path}". The root is ".".`;
+    const paths = (await filesUnder(copy, path)).map(([name]) => name);
     if (leading(paths, maxChars).length === paths.length) return paths.join('\n');
     const names = oneLevel(paths, path);
     const shown = leading(names, maxChars);

@@ -1,6 +1,6 @@
 import { excerpt } from '@assay/contracts';
 import { z } from 'zod';
-import { isUnder } from './paths.ts';
+import { filesUnder } from './reading.ts';
 import { leading, splitLines, textFileOf } from './text.ts';
 import { defineFileTool } from './tool.ts';
 
@@ -86,7 +86,7 @@ export const search = defineFileTool({
   kind: 'read',
   shape: { query: z.string().trim().min(1).max(300), path: z.string().optional() },
   async run({ query }, { path, copy, maxChars }) {
-    const files = [...(await copy.files())].filter(([name]) => isUnder(path, name));
+    const files = await filesUnder(copy, path);
     const small = files.filter(([, bytes]) => bytes.length <= MAX_FILE_BYTES);
     const [phrase, words] = [query.toLowerCase(), [...new Set(wordsOf(query))]];
     const passages = await ranked(candidates(small, phrase, words), query);

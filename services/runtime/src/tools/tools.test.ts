@@ -58,6 +58,7 @@ test('mistakes are explained', async () => {
   expect(await call('read_file', { file: 'a' })).toContain('The arguments are: path, start_line, end_line.');
   expect(await call('read_file', [])).toContain('one JSON object');
   expect(await call('read_file', { path: 'slugfy.js' })).toContain('Did you mean "src/slugify.js"?');
+  expect(await call('search', { query: 'x', path: 'lib' })).toContain('holds: png, src/ (1 file)');
   expect(await call('read_file', { path: 'src' })).toContain('is a folder');
   expect(await call('read_file', { path: 'png' })).toContain('binary');
 });
