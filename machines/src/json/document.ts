@@ -70,13 +70,23 @@ export function lineAt({ lineStarts }: Source, offset: number): number {
 export const columnAt = (source: Source, offset: number): number =>
   offset - (source.lineStarts[lineAt(source, offset) - 1] || (source.text.startsWith('\ufeff') ? 1 : 0));
 
+/** Both count from 1. */
+export const positionOf = (source: Source, offset: number): { line: number; column: number } => ({
+  line: lineAt(source, offset),
+  column: columnAt(source, offset) + 1,
+});
+
 export function describeFault(document: BrokenDocument): string {
   const { format, fault } = document;
-  const place = `line ${lineAt(document, fault.offset)}, column ${columnAt(document, fault.offset) + 1}`;
-  return `Not valid ${format.toUpperCase()} at ${place}: ${fault.message}.`;
+  const { line, column } = positionOf(document, fault.offset);
+  return `Not valid ${format.toUpperCase()} at line ${line}, column ${column}: ${fault.message}.`;
 }
 
 const nearest = ({ root }: Document, path: Path): Node => lineage(root, path).at(-1) ?? root;
+
+/** Where the member at `path` starts, or else the nearest thing above it. */
+export const positionAt = (document: Document, path: Path) =>
+  positionOf(document, nearest(document, path).from);
 
 /** A path that does not exist gets the lines of the nearest thing above it. */
 export function locationAt(document: Document, path: Path): Location {

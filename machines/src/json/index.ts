@@ -8,6 +8,8 @@ export {
   locationAt,
   openDocument,
   parseDocument,
+  positionAt,
+  positionOf,
 } from './document.ts';
 export { formatPath, formatPointer, parsePath, parsePointer } from './paths.ts';
 export { filesReferencedBy, isRemote, normalizeFile, referencesIn, targetOf } from './references.ts';

@@ -34,7 +34,7 @@ const SEE_DOCS = 'See docs/rule-packs.md for the format.';
 
 type Place = readonly PropertyKey[];
 type Report = (place: Place, message: string, suggestion: string) => void;
-type SchemaVet = (schema: Record<string, unknown>) => string | null;
+export type SchemaVet = (schema: Record<string, unknown>) => string | null;
 
 /** The offset of the key or item at `place`, or of the nearest thing above it that exists. */
 function offsetOf(document: Document, place: Place): number {

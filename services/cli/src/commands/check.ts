@@ -5,7 +5,7 @@ import type { ReportFormat } from '../reports/index.ts';
 async function check(files: string[], options: CheckOptions & { format: ReportFormat }): Promise<void> {
   const { checkFiles } = await import('../documents/check-files.ts');
   const { formatFindings } = await import('../reports/index.ts');
-  const { report, pass } = checkFiles(files, options, process.env);
+  const { report, pass } = await checkFiles(files, options, process.env);
   process.stdout.write(formatFindings(options.format, report));
   if (!pass) process.exitCode = 1;
 }

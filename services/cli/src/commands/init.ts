@@ -30,7 +30,14 @@ async function init(given: string | undefined): Promise<void> {
     }
   }
   const task = `${shellWord(join(folder, 'tasks', 'announcement.yaml'))} --config ${shellWord(folder)}`;
-  const next = [`assay lint ${shellWord(folder)}`, `assay plan ${task}`, `assay run ${task}`];
+  const suite = shellWord(join(folder, 'suites', 'announcement.suite.yaml'));
+  const next = [
+    `assay lint ${shellWord(folder)}`,
+    `assay plan ${task}`,
+    `assay run ${task}`,
+    `assay test ${suite} --record`,
+    `assay test ${suite}`,
+  ];
   console.log(printable(['', 'Next:', ...next.map((command) => `  ${command}`)].join('\n')));
 }
 

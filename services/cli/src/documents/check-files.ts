@@ -58,13 +58,13 @@ function checkFile(path: string, schema: Brief['schema'], packFor: (isOpenApi: b
 }
 
 /** Runs the deterministic rules on each file. No broker and no model is involved. */
-export function checkFiles(
+export async function checkFiles(
   paths: string[],
   options: CheckOptions,
   env: Env,
-): { report: Report; pass: boolean } {
+): Promise<{ report: Report; pass: boolean }> {
   const schema = options.schema === undefined ? undefined : readSchema(options.schema);
-  const whole = findPack(options.rules ?? 'openapi', env);
+  const whole = await findPack(options.rules ?? 'openapi', env);
   const { waive = [] } = options;
   const ids = whole.rules.map(({ id }) => id);
   const unknown = waive.find((id) => !ids.includes(id));

@@ -1,36 +1,25 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { type Plan, suggestName, UserError } from '@assay/contracts';
+import { type Diagnostic, type Plan, suggestName, UserError } from '@assay/contracts';
 import { schemaProblem } from '@assay/machines/document-checks';
 import { parseRulePack } from '@assay/machines/rule-packs';
-import { configFolders, formatDiagnostics } from '@assay/runtime/config';
+import { configFolders, formatDiagnostics, loadPacks } from '@assay/runtime/config';
 import { type Env, readTextFile } from '@assay/runtime/files';
 
 export type Pack = NonNullable<Plan['pack']>;
 
-const PACK_FILE = /^[^.#].*\.ya?ml$/i;
-
 function readPack(file: string): Pack {
   const { pack, diagnostics } = parseRulePack(readTextFile(file), file, schemaProblem);
-  if (!pack) throw new UserError(formatDiagnostics(diagnostics));
+  if (!pack) throw new UserError(formatDiagnostics(diagnostics, 'the rule pack'));
   return pack;
 }
 
-/** A pack's file, or the pack with this id in the config folders, the operator's first. */
-export function findPack(name: string, env: Env): Pack {
+/** A pack's file, or the pack that a recipe would get by this id. */
+export async function findPack(name: string, env: Env): Promise<Pack> {
   if (/[./\\]/.test(name)) return readPack(name);
-  const packs = configFolders(env)
-    .map((folder) => join(folder, 'rules'))
-    .filter(existsSync)
-    .reverse()
-    .flatMap((folder) =>
-      readdirSync(folder, { recursive: true, encoding: 'utf8' })
-        .filter((file) => PACK_FILE.test(file))
-        .map((file) => readPack(join(folder, file))),
-    );
+  const diagnostics: Diagnostic[] = [];
+  const packs = await loadPacks(configFolders(env), diagnostics);
+  if (diagnostics.length > 0) throw new UserError(formatDiagnostics(diagnostics));
   const pack = packs.find(({ id }) => id === name);
   if (pack) return pack;
-  throw new UserError(
-    `There is no rule pack "${name}". ${suggestName(name, [...new Set(packs.map(({ id }) => id))])}`,
-  );
+  const known = packs.map(({ id }) => id);
+  throw new UserError(`There is no rule pack "${name}". ${suggestName(name, known)}`);
 }

@@ -35,7 +35,7 @@ function pointAt(source: string, line: number, column: number): string[] {
 }
 
 /** What `assay lint` prints, and what a service says when it refuses to start. */
-export function formatDiagnostics(diagnostics: Diagnostic[]): string {
+export function formatDiagnostics(diagnostics: Diagnostic[], where = 'the config folder'): string {
   const blocks = quoteSources(diagnostics).map(({ file, line, column, message, suggestion, source }) =>
     [
       printable(`${file}:${line}:${column}: ${message}`),
@@ -43,5 +43,5 @@ export function formatDiagnostics(diagnostics: Diagnostic[]): string {
       `  ${printable(suggestion)}`,
     ].join('\n'),
   );
-  return [...blocks, `${plural(diagnostics.length, 'error')} in the config folder.`].join('\n\n');
+  return [...blocks, `${plural(diagnostics.length, 'error')} in ${where}.`].join('\n\n');
 }

@@ -1,10 +1,11 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { type CustomCheck, type Diagnostic, UserError } from '@assay/contracts';
 import type { Catalog } from '@assay/contracts/recipes';
 import { TOOL_NAMES } from '@assay/contracts/tools';
 import { loadCustomChecks } from '../custom-checks/index.ts';
 import type { Env } from '../files/index.ts';
 import { loadMcpServers } from '../mcp/servers.ts';
-import { loadPolicy } from '../policy/index.ts';
 import { formatDiagnostics } from './diagnostics.ts';
 import { configFolders } from './folders.ts';
 import { loadModels } from './models.ts';
@@ -14,10 +15,18 @@ import { loadRecipes } from './recipes.ts';
 
 export { formatDiagnostics, quoteSources } from './diagnostics.ts';
 export { configFolders } from './folders.ts';
+export { loadPacks } from './packs.ts';
 
 export interface Config {
   catalog: Catalog;
   customChecks: ReadonlyMap<string, CustomCheck>;
+  mcpServers: string[];
+}
+
+/** The policy engine costs more to load than all the rest, and the shipped policy is tested. */
+async function policyFaults(env: Env): Promise<Diagnostic[]> {
+  if (!env.ASSAY_CONFIG || !existsSync(join(env.ASSAY_CONFIG, 'policy'))) return [];
+  return (await import('../policy/index.ts')).loadPolicy(env).diagnostics;
 }
 
 /** Reads the shipped folder with `ASSAY_CONFIG` laid over it. Use `config` only when there is no diagnostic. */
@@ -25,19 +34,22 @@ export async function loadConfig(env: Env): Promise<{ config: Config; diagnostic
   const folders = configFolders(env);
   const { customChecks, diagnostics } = await loadCustomChecks(env);
   const mcp = loadMcpServers(env);
-  diagnostics.push(...mcp.diagnostics, ...loadPolicy(env).diagnostics);
+  diagnostics.push(...mcp.diagnostics, ...(await policyFaults(env)));
   const { prompts, checkers } = loadPrompts(folders, diagnostics);
   const names = {
     tools: TOOL_NAMES,
     mcpServers: mcp.servers.map(({ name }) => name),
     customChecks: [...customChecks.keys()],
-    packs: loadPacks(folders, diagnostics),
+    packs: await loadPacks(folders, diagnostics),
     checkers,
     models: loadModels(folders, diagnostics),
   };
   const recipes = loadRecipes(folders, names, diagnostics);
   const catalog = { recipes, prompts, checkers, customChecks: names.customChecks };
-  return { config: { catalog, customChecks }, diagnostics: inFileOrder(diagnostics) };
+  return {
+    config: { catalog, customChecks, mcpServers: names.mcpServers },
+    diagnostics: inFileOrder(diagnostics),
+  };
 }
 
 function inFileOrder(diagnostics: Diagnostic[]): Diagnostic[] {

@@ -1,9 +1,10 @@
 import type { Diagnostic } from '@assay/contracts';
 import type { Vocabulary } from '@assay/contracts/recipes';
-import { parseRulePack } from '@assay/machines/rule-packs';
+import { parseRulePack, type SchemaVet } from '@assay/machines/rule-packs';
 import { loadLayers } from './layers.ts';
 
-export function loadPacks(folders: string[], diagnostics: Diagnostic[]): Vocabulary['packs'] {
+function scan(folders: string[], vet: SchemaVet) {
+  const diagnostics: Diagnostic[] = [];
   const found = loadLayers(
     folders,
     {
@@ -11,12 +12,26 @@ export function loadPacks(folders: string[], diagnostics: Diagnostic[]): Vocabul
       subfolder: 'rules',
       extension: /\.ya?ml$/i,
       read(text, file) {
-        const { pack, diagnostics: faults } = parseRulePack(text, file);
+        const { pack, diagnostics: faults } = parseRulePack(text, file, vet);
         diagnostics.push(...faults);
         return pack && { id: pack.id, item: pack, at: { file, line: 1, column: 1 } };
       },
     },
     diagnostics,
   );
-  return found.map(({ item }) => item);
+  return { packs: found.map(({ item }) => item), diagnostics };
+}
+
+export async function loadPacks(folders: string[], diagnostics: Diagnostic[]): Promise<Vocabulary['packs']> {
+  // The schema compiler is slow to load, so a first scan finds out whether any rule needs it.
+  let hasSchema = false;
+  const first = scan(folders, () => {
+    hasSchema = true;
+    return null;
+  });
+  const last = hasSchema
+    ? scan(folders, (await import('@assay/machines/document-checks')).schemaProblem)
+    : first;
+  diagnostics.push(...last.diagnostics);
+  return last.packs;
 }

@@ -119,8 +119,12 @@ function entryOf(document: Document.Parsed): Entry {
   throw new Error(parsed.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`)[0]);
 }
 
-export function readTape(file: string): Entry[] {
-  const lines = unifyNewlines(readTextFile(file)).split('\n');
+/** Not a full parse, which could meet the half of an entry that another process is writing. */
+export const looksLikeTape = (text: string): boolean =>
+  text.trim() === '' || /^kind: (model|call)\b/m.test(text);
+
+export function entriesIn(text: string, file: string, advice = rerecordAdvice(file)): Entry[] {
+  const lines = unifyNewlines(text).split('\n');
   const lineCounter = new LineCounter();
   const source = lines.map((line) => line.trimEnd()).join('\n');
   return parseAllDocuments(source, { lineCounter, prettyErrors: false }).map((document) => {
@@ -128,9 +132,10 @@ export function readTape(file: string): Entry[] {
       return entryOf(document);
     } catch (error) {
       const { line } = lineCounter.linePos(document.errors[0]?.pos[0] ?? document.range[0]);
-      throw new UserError(
-        `Cannot read the tape ${file}, line ${line}: ${messageOf(error)}. ${rerecordAdvice(file)}`,
-      );
+      throw new UserError(`Cannot read the tape ${file}, line ${line}: ${messageOf(error)}. ${advice}`);
     }
   });
 }
+
+export const readTape = (file: string, advice?: string): Entry[] =>
+  entriesIn(readTextFile(file), file, advice);

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Model, type ModelInfo, messageOf, UserError } from '@assay/contracts';
 import type { Models } from '../models/port.ts';
 import { redact } from '../models/secrets.ts';
-import { type Entry, fingerprintOf, formatEntry } from './format.ts';
+import { type Entry, fingerprintOf, formatEntry, looksLikeTape } from './format.ts';
 
 /** A shorter key is a placeholder such as "ollama", and removing it would garble the work. */
 const SHORTEST_SECRET_CHARS = 12;
@@ -23,9 +23,7 @@ function prepare(file: string): void {
   try {
     mkdirSync(dirname(file), { recursive: true });
     appendFileSync(file, '');
-    // Not a full parse, which could meet the half of an entry that another process is writing.
-    const text = readFileSync(file, 'utf8');
-    if (text.trim() && !/^kind: (model|call)\b/m.test(text)) throw new Error('it holds something else');
+    if (!looksLikeTape(readFileSync(file, 'utf8'))) throw new Error('it holds something else');
   } catch (error) {
     throw new UserError(cannotWrite(file, error));
   }

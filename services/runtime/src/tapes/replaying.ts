@@ -9,6 +9,7 @@ import {
 import { CANCELLED, type Models, unsent } from '../models/port.ts';
 import { type CallEntry, type Entry, fingerprintOf, readTape, rerecordAdvice } from './format.ts';
 import { explainMiss } from './nearest.ts';
+import { noteMiss } from './watching.ts';
 
 const REPLAY_CONCURRENCY = 64;
 
@@ -82,7 +83,9 @@ export function replaying(file: string): Models {
       if (signal.aborted) return unsent(CANCELLED);
       const call = take(name, request);
       if (!call) {
-        const message = `The tape ${file} lacks this call. ${explainMiss(request, calls)} ${rerecordAdvice(file)}`;
+        const explanation = explainMiss(request, calls);
+        noteMiss(file, explanation);
+        const message = `The tape ${file} lacks this call. ${explanation} ${rerecordAdvice(file)}`;
         return unsent({ message, retryable: false });
       }
       if (call.infoAfter) infos.set(name, call.infoAfter);
