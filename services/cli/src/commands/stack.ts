@@ -1,17 +1,33 @@
 import { UserError } from '@assay/contracts';
+import type { Env } from '@assay/runtime/files';
 import { Argument, type Command } from 'commander';
 import { ROLES, roleNamed } from '../stack/roles.ts';
 import { jsonOption, names, wholeNumber } from './options.ts';
 
 const port = wholeNumber(65_535);
 
-async function up(options: { port: number; httpPort: number; skip?: string[] }): Promise<void> {
+/** Where the operator reaches the gateway, with the token and a link that signs in. */
+async function signIn(env: Env): Promise<{ httpUrl: string; token: string; link: string } | undefined> {
+  const { listenAddress, operatorToken, publicUrl, signInLink, urlHost } = await import(
+    '@assay/gateway/operator'
+  );
+  const stack = (await import('../stack/stack-file.ts')).runningStack(env);
+  if (stack?.httpUrl === null) return undefined;
+  const { host, port } = listenAddress(env);
+  const httpUrl = publicUrl(env) ?? stack?.httpUrl ?? `http://${urlHost(host)}:${port}`;
+  const token = operatorToken(env);
+  return { httpUrl, token, link: signInLink(httpUrl, token) };
+}
+
+async function up(options: { port: number; httpPort?: number; skip?: string[] }): Promise<void> {
   const skip = (options.skip ?? []).map(roleNamed);
-  const [{ Stack }, { interruption, rejectOnAbort }, { say, showNews }] = await Promise.all([
-    import('../stack/stack.ts'),
-    import('../stack/reach.ts'),
-    import('../view/terminal.ts'),
-  ]);
+  const [{ Stack }, { interruption, rejectOnAbort }, { say, showNews }, { environmentOf }] =
+    await Promise.all([
+      import('../stack/stack.ts'),
+      import('../stack/reach.ts'),
+      import('../view/terminal.ts'),
+      import('../stack/environment.ts'),
+    ]);
   // On a terminal, a line for every job would bury the ones that matter.
   const env = { ...(process.stdout.isTTY && { ASSAY_LOG_LEVEL: 'warn' }), ...process.env };
   const stack = new Stack({ ...options, env, skip, showLogs: true, onNews: showNews });
@@ -20,6 +36,8 @@ async function up(options: { port: number; httpPort: number; skip?: string[] }):
     const started = await Promise.race([stack.start(), interrupted]);
     if (!started) return;
     say(`Assay is ready at ${started.ASSAY_NATS_URL}, with its data in ${started.ASSAY_DATA}`, 'green');
+    const gateway = await signIn(environmentOf('gateway', started));
+    if (gateway) say(`Review runs at ${gateway.link}`, 'green');
     say(
       'Give it a task with: assay run "…"   Ctrl-C stops it, and unfinished runs go on at the next start.',
       'dim',
@@ -54,10 +72,18 @@ async function credentials({ json }: { json?: boolean }): Promise<void> {
       1,
     );
   const url = runningStack(env)?.natsUrl ?? (env.ASSAY_PUBLIC_NATS_URL || env.ASSAY_NATS_URL || DEFAULT_URL);
-  if (json) return printJson({ url, user: 'client', password });
+  const gateway = await signIn(env);
+  if (json) return printJson({ url, user: 'client', password, ...gateway });
   // Both our own variables and those of the nats command line.
   for (const prefix of ['ASSAY_NATS', 'NATS'])
     print(`export ${prefix}_URL=${url} ${prefix}_USER=client ${prefix}_PASSWORD=${password}`);
+  if (!gateway) return;
+  // The output is meant for `eval`, and an operator's own token may hold any punctuation.
+  const quoted = /^[\w-]+$/.test(gateway.token)
+    ? gateway.token
+    : `'${gateway.token.replaceAll("'", "'\\''")}'`;
+  print(`export ASSAY_HTTP_URL=${gateway.httpUrl} ASSAY_TOKEN=${quoted}`);
+  print(`# Review runs at ${gateway.link}`);
 }
 
 export function register(program: Command): void {
@@ -65,7 +91,11 @@ export function register(program: Command): void {
     .command('up')
     .description('start the broker and the services, and restart any that dies')
     .option('--port <n>', "the broker's port; 0 for any free one", port, 4222)
-    .option('--http-port <n>', "the gateway's port; 0 for any free one", port, 8080)
+    .option(
+      '--http-port <n>',
+      "the gateway's port; 0 for any free one (default: ASSAY_HTTP_PORT, or 8080)",
+      port,
+    )
     .option('--skip <role>', 'leave a service out (repeatable)', names)
     .action(up);
   program
@@ -85,7 +115,7 @@ export function register(program: Command): void {
     .action(setUp);
   program
     .command('credentials')
-    .description('print the credentials that let a client decide, cancel, list and send workspaces')
+    .description("print the broker's credentials, the operator's token and a link that signs in")
     .addOption(jsonOption())
     .action(credentials);
 }

@@ -20,7 +20,9 @@ export function environmentOf(role: Role, env: Env): Env {
   const gets = (name: string): boolean =>
     role === 'runner'
       ? RUNNER_VARIABLES.test(name) || forSetup.includes(name)
-      : !NOT_SHARED.test(name) && (callsModels || !keys.includes(name));
+      : !NOT_SHARED.test(name) &&
+        (callsModels || !keys.includes(name)) &&
+        (role === 'gateway' || name !== 'ASSAY_TOKEN');
   return Object.fromEntries(Object.entries(env).filter(([name]) => gets(name)));
 }
 

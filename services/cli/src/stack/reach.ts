@@ -62,7 +62,14 @@ export async function withPrivateStack<Value>(
   const { Stack } = await import('./stack.ts');
   const folder = mkdtempSync(join(tmpdir(), 'assay-run-'));
   const own = { ...env, ASSAY_DATA: folder, ASSAY_BIND: '', ASSAY_OPEN: 'false', ASSAY_DRAIN_SECONDS: '0' };
-  const stack = new Stack({ env: own, port: 0, httpPort: 0, skip: [], showLogs: false, onNews: showNews });
+  const stack = new Stack({
+    env: own,
+    port: 0,
+    httpPort: 0,
+    skip: ['gateway'],
+    showLogs: false,
+    onNews: showNews,
+  });
   try {
     const started = await Promise.race([stack.start(), rejectOnAbort(signal)]);
     return await withClient(

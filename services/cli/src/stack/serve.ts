@@ -69,6 +69,16 @@ const SERVERS: Record<Role, () => Promise<never>> = {
     await refuseFaults(diagnostics);
     return runService('governance', async (chassis) => startGovernance(chassis, policy));
   },
+  gateway: () =>
+    runProcess('gateway', async (_, log) => {
+      const [{ startGateway }, { requireConfig }, { refuseOpenGateway }] = await Promise.all([
+        import('@assay/gateway'),
+        import('@assay/runtime/config'),
+        import('./exposure.ts'),
+      ]);
+      refuseOpenGateway(env, 'alone');
+      return startGateway(env, log, (await requireConfig(env)).catalog);
+    }),
   runner: () =>
     runProcess('runner', async (_, log) => {
       const socketPath = textSetting(env, 'ASSAY_RUNNER_SOCKET');

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { listenAddress, urlHost } from '@assay/gateway/operator';
 import { requireConfig } from '@assay/runtime/config';
 import { type Env, packageRoot } from '@assay/runtime/files';
 import { type ChildNews, drainMs } from '@assay/runtime/service';
@@ -15,6 +16,7 @@ import {
   refuseUnusableModels,
   withAbsolutePaths,
 } from './environment.ts';
+import { refuseOpenGateway } from './exposure.ts';
 import { ROLES, type Role } from './roles.ts';
 import { exposureOf, LOOPBACK, setUpStreams, writeAtomically, writeBrokerConfig } from './setup.ts';
 import { type StackFile, stackFilePath } from './stack-file.ts';
@@ -26,17 +28,13 @@ export interface StackOptions {
   env: Env;
   /** 0 for any free port. */
   port: number;
-  httpPort: number;
+  /** The default is `ASSAY_HTTP_PORT`. */
+  httpPort?: number;
   skip: Role[];
   /** Whether the services' JSON logs go to our standard output. */
   showLogs: boolean;
   onNews(news: ChildNews): void;
 }
-
-const urlHost = (bind: string): string => {
-  if (bind === '0.0.0.0' || bind === '::') return LOOPBACK;
-  return bind.includes(':') ? `[${bind}]` : bind;
-};
 
 /** A broker and the services, each a process of its own. Call `stop` even when `start` failed. */
 export class Stack {
@@ -63,6 +61,7 @@ export class Stack {
     rmSync(stackFilePath(given), { force: true });
 
     const natsPort = await claimPort(port, bind, '--port');
+    const http = await this.#claimHttp(given);
     const modelPort = needsModelServer(given, models) && (await claimPort(0, LOOPBACK, '--port'));
     const { path } = await findNatsServer(given, (message) => onNews({ type: 'notice', message }));
     // Apart from the data folder, whose path may be too long for a socket.
@@ -73,6 +72,7 @@ export class Stack {
       ASSAY_DATA: folder,
       ASSAY_NATS_URL: `nats://${urlHost(bind)}:${natsPort}`,
       ASSAY_RUNNER_SOCKET: textSetting(given, 'ASSAY_RUNNER_SOCKET') ?? join(sockets, 'runner.sock'),
+      ...(http && { ASSAY_HTTP_PORT: String(http.port) }),
       ...(modelPort && {
         ASSAY_LOCAL_PORT: String(modelPort),
         ASSAY_LOCAL_MODEL_URL: `http://${LOOPBACK}:${modelPort}/v1`,
@@ -101,7 +101,7 @@ export class Stack {
     await Promise.all([...this.#services.values()].map(({ ready }) => ready));
     this.#file = {
       natsUrl: env.ASSAY_NATS_URL,
-      httpUrl: null,
+      httpUrl: http && `http://${urlHost(http.host)}:${http.port}`,
       pid: process.pid,
       config: given.ASSAY_CONFIG || null,
     };
@@ -113,13 +113,24 @@ export class Stack {
     this.#stopped ??= (async () => {
       this.#file = undefined;
       const stopAll = (roles: Role[]) => Promise.all(roles.map((role) => this.#services.get(role)?.stop()));
-      // Workers go first, since finishing the work in hand needs the others.
+      // The gateway goes before the workers, since the requests that it is finishing need them.
+      await stopAll(['gateway']);
+      // Workers go next, since finishing the work in hand needs the others.
       await stopAll(['drafter', 'critic', 'verifier']);
       await stopAll([...ROLES]);
       await this.#broker?.stop();
       for (const cleanUp of this.#cleanUps.toReversed()) cleanUp();
     })();
     return this.#stopped;
+  }
+
+  /** Claimed here, so that a gateway that is started again keeps its address. */
+  async #claimHttp(env: Env): Promise<{ host: string; port: number } | null> {
+    const { httpPort, skip } = this.#options;
+    if (skip.includes('gateway')) return null;
+    refuseOpenGateway(env, 'in a stack');
+    const { host, port } = listenAddress(env);
+    return { host, port: await claimPort(httpPort ?? port, host, '--http-port') };
   }
 
   #launch(launch: Pick<Launch, 'name' | 'command' | 'args' | 'env' | 'readyLine'>): Supervised {

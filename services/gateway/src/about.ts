@@ -1,0 +1,35 @@
+import { AssayError } from '@assay/client';
+import { generatedId } from '@assay/contracts';
+import { hasCode } from './errors.ts';
+import type { Call, Handler } from './gateway.ts';
+import type { RecipeList, Session } from './schemas.ts';
+
+const READY_WITHIN_MS = 2000;
+/** Receipts are numbered from 1. */
+export const NO_RUN = generatedId(0);
+
+export const listRecipes: Handler = (call, { catalog }) => {
+  const recipes = catalog.recipes.map(({ name, description, plan: { paradigm, artifact } }) => ({
+    name,
+    description,
+    paradigm,
+    artifact,
+  }));
+  return call.json({ v: 1, recipes } satisfies RecipeList);
+};
+
+export const getSession: Handler = (call, { settings: { open, traceUrl } }) =>
+  call.json({ v: 1, signedIn: call.var.signedIn, open, traceUrl } satisfies Session);
+
+export const getHealth = (call: Call): Response => call.json({ v: 1, ok: true });
+
+export const getReadiness: Handler = async (call, { client }) => {
+  await client.get(NO_RUN, { signal: AbortSignal.timeout(READY_WITHIN_MS) }).catch((error: unknown) => {
+    if (!hasCode(error, 'not_found'))
+      throw new AssayError(
+        'unavailable',
+        'The broker or the coordinator does not answer. Try "assay doctor".',
+      );
+  });
+  return getHealth(call);
+};
