@@ -1,0 +1,96 @@
+import type { PanelSelection, RunDetail, Usage } from '@assay/contracts';
+import { type Child, h, icon, redrawn, spoken } from '../dom.ts';
+import { session } from '../session.ts';
+import { draftName, fromNow, number } from '../words.ts';
+import { type Point, scoreChart } from './chart.ts';
+import type { Round } from './drafts.ts';
+
+const DECIDED: Record<string, string> = { approve: 'approved', reject: 'rejected', revise: 'sent guidance' };
+
+const heading = (title: string, note?: string) => h('h2', {}, title, note && h('span', 'hint', ` ${note}`));
+
+const item = (mark: Parameters<typeof icon>[0], state: string, name: string, text: string) =>
+  h('li', {}, icon(mark), h('div', {}, h('b', {}, name, spoken(`, ${state}. `)), h('p', {}, text)));
+
+function checks({ revision, checks: results }: Pick<Round, 'revision' | 'checks'>): Child[] {
+  if (results.length === 0) return [];
+  const passed = results.filter(({ pass }) => pass).length;
+  const items = results
+    .toSorted((one, other) => Number(one.pass) - Number(other.pass))
+    .map(({ id, pass, detail }) => item(pass ? 'tick' : 'cross', pass ? 'passed' : 'failed', id, detail));
+  const note = `${draftName({ revision })} passes ${passed} of ${results.length}`;
+  return [heading('Checks', note), h('ul', 'marked', ...items)];
+}
+
+function panel(selection: PanelSelection | undefined): Child[] {
+  if (!selection) return [];
+  const items = selection.checkers.map(({ id, chosen, reason }) =>
+    item(chosen ? 'tick' : 'dash', chosen ? 'chosen' : 'skipped', id, reason),
+  );
+  return [
+    heading('Panel', selection.provisional ? 'Provisional' : undefined),
+    h('ul', 'marked panel', ...items),
+    selection.leftOut.length > 0 && h('p', 'hint', `Left out: ${selection.leftOut.join(', ')}`),
+  ];
+}
+
+function decisions(made: RunDetail['decisions']): Child[] {
+  const items = made.map(({ at, by, decision, guidance }) =>
+    h(
+      'li',
+      {},
+      h('p', {}, h('b', {}, by), ` ${DECIDED[decision] ?? decision} `, h('span', 'hint', at)),
+      guidance && h('blockquote', { dir: 'auto' }, guidance),
+    ),
+  );
+  return items.length > 0 ? [heading('Decisions'), h('ol', 'decisions', ...items)] : [];
+}
+
+function cost({ calls, inputTokens, outputTokens, usd }: Usage): Child[] {
+  const pair = (name: string, value: string) => h('div', {}, h('dt', {}, name), h('dd', {}, value));
+  const dollars = usd === null ? 'Unknown' : `$${usd.toFixed(usd > 0 && usd < 1 ? 4 : 2)}`;
+  const figures = [
+    pair('Calls', number(calls)),
+    pair('Tokens in', number(inputTokens)),
+    pair('Tokens out', number(outputTokens)),
+    pair('Price', dollars),
+  ];
+  return calls > 0 ? [heading('Cost'), h('dl', 'figures', ...figures)] : [];
+}
+
+function trace(id: string): Child[] {
+  const href = session.traceUrl?.replace('{id}', encodeURIComponent(id));
+  const link = href && h('a', { href, target: '_blank', rel: 'noreferrer' }, 'Open the trace', icon('out'));
+  return id ? [link || heading('Trace'), h('p', 'hint mono', id)] : [];
+}
+
+/** What stands beside the work. */
+export function createFacts() {
+  const element = h('div', 'facts-column');
+  function section<Data>(draw: (data: Data) => Child[]): (data: Data) => void {
+    return redrawn(element.appendChild(h('section', { hidden: true })), draw);
+  }
+  const showScores = section((points: Point[]) =>
+    points.length > 1 ? [heading('Score'), scoreChart(points)] : [],
+  );
+  const showChecks = section(checks);
+  const showPanel = section(panel);
+  const showDecisions = section(decisions);
+  const showCost = section(cost);
+  const showTrace = section(trace);
+  return {
+    element,
+    showRound: (round: Round) => showChecks({ revision: round.revision, checks: round.checks }),
+    show(detail: RunDetail, selection: PanelSelection | undefined): void {
+      showScores(
+        detail.rounds.flatMap(({ revision, score, verdict }) =>
+          score === null ? [] : [{ revision, score, verdict, best: revision === detail.best }],
+        ),
+      );
+      showPanel(selection);
+      showDecisions(detail.decisions.map((decision) => ({ ...decision, at: fromNow(decision.at) })));
+      showCost(detail.usage);
+      showTrace(detail.traceId);
+    },
+  };
+}
