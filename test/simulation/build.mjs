@@ -1,0 +1,65 @@
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join, relative, sep } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { build } from 'esbuild';
+
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+const PARCELS = 'services/runtime/src/bus/parcels.ts';
+
+/** The simulation's only changes to the product: no thread pool, and size limits that a seed can lower. */
+const KNOBS = [
+  {
+    file: PARCELS,
+    find: "import { gunzip, gzip } from 'node:zlib';",
+    put: `import { gunzipSync, gzipSync } from 'node:zlib';
+      const gzip = (bytes, options, done) => done(null, gzipSync(bytes, options));
+      const gunzip = (bytes, done) => done(null, gunzipSync(bytes));`,
+  },
+  { file: PARCELS, find: '<= COMPRESS_ABOVE_BYTES', put: '<= (globalThis.simulatedParcelBytes ?? COMPRESS_ABOVE_BYTES)' },
+  { file: PARCELS, find: '<= CHUNK_BYTES', put: '<= (globalThis.simulatedParcelBytes ?? CHUNK_BYTES)' },
+];
+
+/** The sources that `edits` touch, as edited. Throws when an edit no longer fits in exactly one place. */
+export function editedSources(edits) {
+  const sources = new Map();
+  for (const { file, find, put } of edits) {
+    const pieces = (sources.get(file) ?? readFileSync(join(ROOT, file), 'utf8')).split(find);
+    if (pieces.length !== 2)
+      throw new Error(`${file} has "${find}" ${pieces.length - 1} times, not once. Bring the edit up to date.`);
+    sources.set(file, pieces.join(put));
+  }
+  return sources;
+}
+
+/** Bundles the simulation and the product's sources into `outfile`, with `edits` made only in the bundle. */
+export async function bundle(outfile, edits = []) {
+  const sources = editedSources([...KNOBS, ...edits]);
+  const setup = (plugin) => {
+    plugin.onResolve({ filter: /^[^./]/ }, ({ path, importer, kind }) => {
+      if (kind === 'entry-point' || path.startsWith('@assay/') || path.startsWith('node:')) return undefined;
+      try {
+        return { path: createRequire(importer).resolve(path), external: true };
+      } catch {
+        // A package that cannot be required is bundled.
+        return undefined;
+      }
+    });
+    plugin.onLoad({ filter: /\.ts$/ }, ({ path }) => {
+      const source = sources.get(relative(ROOT, path).replaceAll(sep, '/')) ?? readFileSync(path, 'utf8');
+      return { contents: source.replaceAll('import.meta.url', JSON.stringify(pathToFileURL(path))), loader: 'ts' };
+    });
+  };
+  await build({
+    entryPoints: [join(ROOT, 'test/simulation/child.ts')],
+    outfile,
+    bundle: true,
+    platform: 'node',
+    format: 'cjs',
+    conditions: ['@assay/source'],
+    // A real import waits for the disk, and virtual time would run on meanwhile.
+    supported: { 'dynamic-import': false },
+    logLevel: 'error',
+    plugins: [{ name: 'simulation', setup }],
+  });
+}

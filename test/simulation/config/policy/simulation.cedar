@@ -1,0 +1,3 @@
+@id("forbidden-recipe")
+forbid (principal, action == Action::"model.call", resource)
+when { context.recipe == "forbidden" };
