@@ -10,7 +10,7 @@ import {
   type Stoppable,
   sessionGrantSubject,
 } from '@assay/runtime/bus';
-import type { Chassis } from '@assay/runtime/service';
+import { answerPings, type Chassis, together } from '@assay/runtime/service';
 import { switchSetting } from '@assay/runtime/settings';
 import { messagingAttributes, parseTraceparent, SpanKind, startSpan } from '@assay/runtime/telemetry';
 
@@ -73,7 +73,10 @@ async function answer(chassis: Chassis, policy: Policy, governed: boolean, messa
 /** Answers "may this agent do this now?", and stores each decision before it is given. */
 export function startGovernance(chassis: Chassis, policy: Policy): Stoppable {
   const governed = switchSetting(chassis.env, 'ASSAY_GOVERNED', false);
-  return chassis.bus.subscribe(INSIDE.permit('*'), 'governance', (message) =>
-    answer(chassis, policy, governed, message),
+  return together(
+    answerPings(chassis.bus, 'governance'),
+    chassis.bus.subscribe(INSIDE.permit('*'), 'governance', (message) =>
+      answer(chassis, policy, governed, message),
+    ),
   );
 }

@@ -20,6 +20,8 @@ export interface Delivery extends Stored {
   attempt: number;
   /** Lets any process acknowledge this message later, through `Bus.release`. */
   receipt: string;
+  /** False once its lease may have run out, so that another process may have it too. */
+  isHeld?(): boolean;
 }
 
 /** What to do with a delivery once it has been handled. */

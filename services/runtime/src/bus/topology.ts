@@ -26,7 +26,8 @@ export const INSIDE = {
   /** The broker renames what clients without credentials send, so the subject proves which kind sent it. */
   guestTasks: 'guest.tasks',
   guestAsk: 'guest.ask',
-  asked: (by: 'guest' | 'client' | '*'): string => `asked.${by}`,
+  /** Three tokens, so that the two lanes' filters cannot overlap, which newer brokers refuse. */
+  asked: (by: 'guest' | 'client' | '*'): string => `asked.by.${by}`,
   run: (id: string): string => `run.${id}`,
   job: (role: Worker, lane: Lane, id: string, token: string): string => `job.${role}.${lane}.${id}.${token}`,
   reply: (role: Worker, id: string, token: string): string => `inbox.reply.${role}.${id}.${token}`,

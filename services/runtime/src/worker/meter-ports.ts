@@ -7,7 +7,7 @@ import {
   type Worker,
 } from '@assay/contracts';
 import type { MeterPorts } from '@assay/machines/calling';
-import { INSIDE, jsonOf, jsonPacket } from '../bus/index.ts';
+import { EMPTY, INSIDE, jsonOf, jsonPacket } from '../bus/index.ts';
 import type { Chassis } from '../service/index.ts';
 import { switchSetting } from '../settings/index.ts';
 import {
@@ -21,6 +21,8 @@ import {
 
 const PERMIT_TIMEOUT_MS = 2000;
 const ASK_AGAIN_MS = 250;
+/** Governance that lives but cannot store its decision, as when a cluster elects a leader, gets ten times as long. */
+const ALIVE_WEIGHT = 0.1;
 const CAPTURE = 'OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT';
 
 /** The model that a plan chose, or with null the role's own. */
@@ -68,6 +70,7 @@ export function meterPorts(
   { bus, clock, env }: Chassis,
   modelFor: ModelFor,
   { role, signal, span }: JobScope,
+  giveUpIfLost: () => void,
 ): MeterPorts {
   const describe: MeterPorts['describe'] = (chosen) => unlessAborted(modelFor(chosen).describe(), signal);
   return {
@@ -103,12 +106,15 @@ export function meterPorts(
         ? await bus.request(INSIDE.permit(role), packet, PERMIT_TIMEOUT_MS)
         : 'silent';
       const permit = typeof reply === 'string' ? undefined : Permit.safeParse(jsonOf(reply.body)).data;
+      giveUpIfLost();
       signal.throwIfAborted();
       if (permit) return permit;
+      const pong = reply === 'silent' && (await bus.request(INSIDE.ping('governance'), EMPTY, ASK_AGAIN_MS));
       await clock.sleep(ASK_AGAIN_MS, signal);
       // Neither an outage of the broker nor a pause of this process says anything about governance.
-      const listenedMs = Math.min(clock.nowMs() - askedAtMs, PERMIT_TIMEOUT_MS + ASK_AGAIN_MS);
-      return { silentMs: bus.isConnected() ? listenedMs : 0 };
+      const listenedMs = Math.min(clock.nowMs() - askedAtMs, PERMIT_TIMEOUT_MS + 2 * ASK_AGAIN_MS);
+      const weight = typeof pong === 'object' ? ALIVE_WEIGHT : 1;
+      return { silentMs: bus.isConnected() ? listenedMs * weight : 0 };
     },
   };
 }

@@ -29,6 +29,7 @@ const STORE_AGAIN_MS = 500;
 const PENDING_TIMEOUT_MS = 1000;
 const HAND_BACK: Settlement = { retryInMs: 0 };
 const CANCELLED = new Error('The run has ended.');
+const LEASE_LOST = new Error('Another copy may have this job.');
 const STOPPING = new Error('The service is stopping.');
 
 export interface WorkerOptions {
@@ -45,12 +46,19 @@ interface Address {
   token: string;
 }
 
+interface InHand {
+  abort: AbortController;
+  settled: Promise<Settlement>;
+  /** The newest, whose lease is the one that counts. */
+  delivery: Delivery;
+}
+
 const failure = (message: string): Outcome => ({ type: 'stopped', stop: { code: 'internal', message } });
 
 class JobTaker {
   readonly #chassis: Chassis;
   readonly #options: WorkerOptions;
-  readonly #inHand = new Map<string, { abort: AbortController; settled: Promise<Settlement> }>();
+  readonly #inHand = new Map<string, InHand>();
   readonly #answered = new Set<string>();
 
   constructor(chassis: Chassis, options: WorkerOptions) {
@@ -71,7 +79,10 @@ class JobTaker {
     const [runId = '', token = ''] = delivery.subject.split('.').slice(-2);
     if (this.#answered.has(token)) return 'ack';
     const twin = this.#inHand.get(token);
-    if (twin) return twin.settled;
+    if (twin) {
+      twin.delivery = delivery;
+      return twin.settled;
+    }
 
     const abort = new AbortController();
     const settled = this.#work(delivery, { runId, token }, abort.signal)
@@ -80,7 +91,7 @@ class JobTaker {
         return abort.signal.reason === CANCELLED ? 'ack' : HAND_BACK;
       })
       .finally(() => this.#inHand.delete(token));
-    this.#inHand.set(token, { abort, settled });
+    this.#inHand.set(token, { abort, settled, delivery });
     return settled;
   }
 
@@ -107,6 +118,12 @@ class JobTaker {
     return 'ack';
   }
 
+  /** After a pause or an outage, the job may be with another copy, which would pay for the same call. */
+  #giveUpIfLost(token: string): void {
+    const job = this.#inHand.get(token);
+    if (job?.delivery.isHeld?.() === false) job.abort.abort(LEASE_LOST);
+  }
+
   /** The last holder may have answered before it died. With nobody to say so, the work is done again. */
   async #mayBePending(address: Address): Promise<boolean> {
     const reply = await this.#chassis.bus.request(
@@ -123,7 +140,10 @@ class JobTaker {
     const span = startJobSpan(role, job, delivery, clock.nowMs());
     const scope = { role, signal, span: refOf(span) };
     const about = { run: job.runId, trace_id: scope.span.traceId, step: job.step };
-    const meter = new JobMeter(job, meterPorts(this.#chassis, modelFor, scope));
+    const meter = new JobMeter(
+      job,
+      meterPorts(this.#chassis, modelFor, scope, () => this.#giveUpIfLost(job.token)),
+    );
     try {
       const outcome = await perform(
         job,
