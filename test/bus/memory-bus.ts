@@ -19,7 +19,9 @@ class Link {
   }
 
   isUp() {
-    return this.broker.up && !this.closed && !this.host.dead && this.timeline.nowMs >= this.host.offlineUntilMs;
+    return (
+      this.broker.up && !this.closed && !this.host.dead && this.timeline.nowMs >= this.host.offlineUntilMs
+    );
   }
 
   fateOf(kind, subject) {
@@ -77,6 +79,7 @@ function consume(link, queue, slots, handle) {
   const { broker, host } = link;
   const consumer = broker.consumer(queue);
   const inHand = new Map();
+  const lapsed = new WeakSet();
   let taken = 0;
   let stopped = false;
   const settle = ({ receipt, subject }, settlement) => {
@@ -85,18 +88,25 @@ function consume(link, queue, slots, handle) {
     link.timeline.after(1, () => consumer.dispatch());
   };
   const work = async (delivery) => {
-    const settlement = await handle(delivery).catch(() => ({ retryInMs: RETRY_MS }));
+    const isHeld = () => !lapsed.has(delivery);
+    const settlement = await handle({ ...delivery, isHeld }).catch(() => ({ retryInMs: RETRY_MS }));
     inHand.delete(delivery);
     settle(delivery, settlement);
   };
   const puller = {
     isPulling: () =>
       taken < slots && link.isUp() && (!host.isPaused() || link.timeline.nowMs < host.pausedAtMs + PULL_MS),
-    renews: (seq) => link.isUp() && !host.isPaused() && [...inHand.keys()].some((held) => held.seq === seq),
+    renews(seq) {
+      const held = [...inHand.keys()].filter((delivery) => delivery.seq === seq);
+      if (link.isUp() && !host.isPaused()) return held.length > 0;
+      for (const delivery of held) lapsed.add(delivery);
+      return false;
+    },
     deliver(delivery) {
       const fate = link.fateOf('delivery', delivery.subject);
       if (fate.doubled) consumer.retry(delivery.seq, fate.againInMs);
-      const arrive = () => (stopped ? settle(delivery, { retryInMs: 0 }) : inHand.set(delivery, work(delivery)));
+      const arrive = () =>
+        stopped ? settle(delivery, { retryInMs: 0 }) : inHand.set(delivery, work(delivery));
       if (link.receive(fate, arrive)) taken++;
     },
   };
@@ -150,7 +160,8 @@ function request(link, subject, packet, timeoutMs) {
     const inbox = subscribe(link, reply, null, async ({ body, headers }) => answer({ body, headers }));
     const timeout = host.after(timeoutMs, () => answer('silent'));
     link.send(link.fateOf('request', subject), () => {
-      if (!broker.publish({ ...packet, subject, reply })) link.receive({ delayMs: 1 }, () => answer('absent'));
+      if (!broker.publish({ ...packet, subject, reply }))
+        link.receive({ delayMs: 1 }, () => answer('absent'));
     });
   });
 }
@@ -165,7 +176,8 @@ export function memoryBus(broker, host, network = FAULTLESS) {
       ? Promise.reject(new Error('disconnected'))
       : link.call('flush', '', () => {}, true);
   return {
-    store: (subject, packet, options) => link.call('store', subject, () => broker.store(subject, packet, options)),
+    store: (subject, packet, options) =>
+      link.call('store', subject, () => broker.store(subject, packet, options)),
     read: (stream, which) => link.call('read', which.subject ?? stream, () => broker.read(stream, which)),
     async *scan(stream, { subject, fromSeq = 1, headersOnly }) {
       for (const stored of await link.call('scan', subject, () => broker.streams.get(stream).on(subject)))
@@ -176,7 +188,11 @@ export function memoryBus(broker, host, network = FAULTLESS) {
     consume: (queue, slots, handle) => consume(link, queue, slots, handle),
     release: (receipt) => link.call('release', receipt, () => broker.settle(receipt, 'ack')),
     publish(subject, packet) {
-      const sent = link.send(link.fateOf('publish', subject), () => broker.publish({ ...packet, subject }), true);
+      const sent = link.send(
+        link.fateOf('publish', subject),
+        () => broker.publish({ ...packet, subject }),
+        true,
+      );
       if (!sent) lostAtMs = link.timeline.nowMs;
     },
     flush,

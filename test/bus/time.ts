@@ -1,6 +1,7 @@
 const START_MS = Date.UTC(2030, 0, 1);
 
-const isBefore = (one, other) => one.atMs < other.atMs || (one.atMs === other.atMs && one.order < other.order);
+const isBefore = (one, other) =>
+  one.atMs < other.atMs || (one.atMs === other.atMs && one.order < other.order);
 
 /** A tick that is queued from a microtask runs only when no microtask is left. */
 const quiet = () => new Promise((resolve) => process.nextTick(resolve));

@@ -16,7 +16,11 @@ const KNOBS = [
       const gzip = (bytes, options, done) => done(null, gzipSync(bytes, options));
       const gunzip = (bytes, done) => done(null, gunzipSync(bytes));`,
   },
-  { file: PARCELS, find: '<= COMPRESS_ABOVE_BYTES', put: '<= (globalThis.simulatedParcelBytes ?? COMPRESS_ABOVE_BYTES)' },
+  {
+    file: PARCELS,
+    find: '<= COMPRESS_ABOVE_BYTES',
+    put: '<= (globalThis.simulatedParcelBytes ?? COMPRESS_ABOVE_BYTES)',
+  },
   { file: PARCELS, find: '<= CHUNK_BYTES', put: '<= (globalThis.simulatedParcelBytes ?? CHUNK_BYTES)' },
 ];
 
@@ -26,7 +30,9 @@ export function editedSources(edits) {
   for (const { file, find, put } of edits) {
     const pieces = (sources.get(file) ?? readFileSync(join(ROOT, file), 'utf8')).split(find);
     if (pieces.length !== 2)
-      throw new Error(`${file} has "${find}" ${pieces.length - 1} times, not once. Bring the edit up to date.`);
+      throw new Error(
+        `${file} has "${find}" ${pieces.length - 1} times, not once. Bring the edit up to date.`,
+      );
     sources.set(file, pieces.join(put));
   }
   return sources;
@@ -47,7 +53,10 @@ export async function bundle(outfile, edits = []) {
     });
     plugin.onLoad({ filter: /\.ts$/ }, ({ path }) => {
       const source = sources.get(relative(ROOT, path).replaceAll(sep, '/')) ?? readFileSync(path, 'utf8');
-      return { contents: source.replaceAll('import.meta.url', JSON.stringify(pathToFileURL(path))), loader: 'ts' };
+      return {
+        contents: source.replaceAll('import.meta.url', JSON.stringify(pathToFileURL(path))),
+        loader: 'ts',
+      };
     });
   };
   await build({

@@ -9,7 +9,8 @@ process.once('message', async ({ seeds, withHistory, mostFailures, only }) => {
     const { breaches: found, counts } = await simulate(seed, setting, history);
     report.ran++;
     report.histories[seed] = history;
-    for (const [name, count] of Object.entries(counts)) report.counts[name] = (report.counts[name] ?? 0) + count;
+    for (const [name, count] of Object.entries(counts))
+      report.counts[name] = (report.counts[name] ?? 0) + count;
     const breaches = found.filter((breach) => breach.startsWith(only));
     if (breaches.length > 0 && report.failures.push({ seed, breaches }) >= mostFailures) break;
   }

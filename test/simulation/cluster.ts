@@ -16,7 +16,8 @@ const ROLES = {
   governance: (chassis, world) => startGovernance(chassis, (question) => world.cluster.policy(question)),
   drafter: (chassis, world, host) => startDrafter(chassis, modelsOn(world, host)),
   critic: (chassis, world, host) => startCritic(chassis, modelsOn(world, host)),
-  verifier: (chassis, world, host) => startVerifier(chassis, modelsOn(world, host), world.config.customChecks),
+  verifier: (chassis, world, host) =>
+    startVerifier(chassis, modelsOn(world, host), world.config.customChecks),
 };
 
 /** The real services, each copy on a host of its own, and a supervisor that starts them again. */
@@ -106,7 +107,8 @@ export class Cluster {
     const host = Object.assign(new Host(world.timeline, `${role}-${++this.#started}`), { role });
     host.after(inMs, () => {
       const bus = world.witness.tap(memoryBus(world.broker, host, this.#network), host);
-      const write = (level) => (fields, message) => host.dead || world.witness.logged(host, level, fields, message);
+      const write = (level) => (fields, message) =>
+        host.dead || world.witness.logged(host, level, fields, message);
       const log = { debug() {}, info() {}, warn: write('warn'), error: write('error') };
       const chassis = { env: this.#env, bus, log, clock: host.clock(() => world.random.hex(32)) };
       this.#running.set(host, { service: ROLES[role](chassis, world, host), bus });

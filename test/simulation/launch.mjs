@@ -13,20 +13,31 @@ const runChild = (file, request) =>
     // A larger nursery: nearly all that a seed allocates is dead when it ends.
     const child = fork(file, { execArgv: ['--max-semi-space-size=64'] });
     child.once('message', resolve);
-    child.once('close', (code) => reject(new Error(`The simulation's process ended early, with code ${code}.`)));
+    child.once('close', (code) =>
+      reject(new Error(`The simulation's process ended early, with code ${code}.`)),
+    );
     child.send(request);
   });
 
 /** Runs seeds against the sources as they stand, or as `edits` change them. */
-export async function runSeeds(seeds, { edits, withHistory = false, mostFailures = 10, only = '', processes } = {}) {
+export async function runSeeds(
+  seeds,
+  { edits, withHistory = false, mostFailures = 10, only = '', processes } = {},
+) {
   const folder = mkdtempSync(join(tmpdir(), 'assay-simulation-'));
   try {
     const file = join(folder, 'simulation.cjs');
     await bundle(file, edits);
-    const shares = processes ?? Math.min(availableParallelism(), Math.ceil(seeds.length / LEAST_SEEDS_A_PROCESS));
+    const shares =
+      processes ?? Math.min(availableParallelism(), Math.ceil(seeds.length / LEAST_SEEDS_A_PROCESS));
     const reports = await Promise.all(
       seedsFrom(0, shares).map((share) =>
-        runChild(file, { seeds: seeds.filter((_, index) => index % shares === share), withHistory, mostFailures, only }),
+        runChild(file, {
+          seeds: seeds.filter((_, index) => index % shares === share),
+          withHistory,
+          mostFailures,
+          only,
+        }),
       ),
     );
     const counts = {};
@@ -47,4 +58,8 @@ export async function runSeeds(seeds, { edits, withHistory = false, mostFailures
 }
 
 export const describeFailure = ({ seed, breaches }) =>
-  [`Seed ${seed} failed:`, ...breaches, `Replay it: npm run simulate -- --seeds 1 --from ${seed} --history`].join('\n  ');
+  [
+    `Seed ${seed} failed:`,
+    ...breaches,
+    `Replay it: npm run simulate -- --seeds 1 --from ${seed} --history`,
+  ].join('\n  ');

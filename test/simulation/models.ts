@@ -50,7 +50,8 @@ function revised(world, kind, before, does) {
   const parts = { ...before };
   for (const part of PARTS) {
     const sound = String(parts[part]).startsWith('good');
-    if (sound ? kind !== 'json' && random.chance(0.2) : random.chance(0.8)) parts[part] = newValue(world, kind, 0.4);
+    if (sound ? kind !== 'json' && random.chance(0.2) : random.chance(0.8))
+      parts[part] = newValue(world, kind, 0.4);
   }
   const strays = kind !== 'text' && does('drafter changes locked parts');
   if (strays && kind === 'change') return WRITE.change(parts) + fileDiff(LOCKED_FILE, ['stray();']);
@@ -64,7 +65,9 @@ function draft(world, task, prompt, does) {
   const shown = tagged('draft', prompt);
   const fresh = () => (shown ? revised(world, task.kind, partsOf(shown), does) : newWork(world, task.kind));
   task.lastReply = task.lastReply && does('drafter repeats itself') ? task.lastReply : fresh();
-  const text = does('drafter hides reasoning') ? world.random.pick(HIDING_PLACES)(task.lastReply) : task.lastReply;
+  const text = does('drafter hides reasoning')
+    ? world.random.pick(HIDING_PLACES)(task.lastReply)
+    : task.lastReply;
   return { text };
 }
 
@@ -73,7 +76,9 @@ function critique({ random }, { kind }, prompt, does) {
   const parts = partsOf(tagged('work', prompt));
   const finding = (part, evidence) => ({
     rule: 'goal',
-    severity: random.pick(kind === 'change' ? ['critical', 'critical', 'high'] : ['critical', 'high', 'high', 'medium']),
+    severity: random.pick(
+      kind === 'change' ? ['critical', 'critical', 'high'] : ['critical', 'high', 'high', 'medium'],
+    ),
     evidence,
     description: `${evidence} is wrong.`,
     suggestion: 'Put it right.',
@@ -104,13 +109,19 @@ async function call(world, host, request, { signal, timeoutMs }) {
     world.cluster.crash(host, 100);
   }
 
-  const thinksMs = does('model outlasts a lease') ? random.between(11_000, 35_000) : random.duration(20, 3000);
+  const thinksMs = does('model outlasts a lease')
+    ? random.between(11_000, 35_000)
+    : random.duration(20, 3000);
   const takesMs = does('model stalls') ? timeoutMs : Math.min(thinksMs, timeoutMs);
   const startMs = timeline.nowMs;
-  await host.clock().sleep(takesMs, signal).catch(() => {});
+  await host
+    .clock()
+    .sleep(takesMs, signal)
+    .catch(() => {});
   cost.ms = Math.min(takesMs, timeline.nowMs - startMs);
   if (signal.aborted) return { ok: false, failure: { message: 'Cancelled.', retryable: false }, cost };
-  if (takesMs === timeoutMs) return { ok: false, failure: { message: 'Too slow.', retryable: true, timedOut: true }, cost };
+  if (takesMs === timeoutMs)
+    return { ok: false, failure: { message: 'Too slow.', retryable: true, timedOut: true }, cost };
   const failure = Object.keys(FAILURES).find(does);
   if (failure) return { ok: false, failure: FAILURES[failure], cost };
 
@@ -127,7 +138,14 @@ async function call(world, host, request, { signal, timeoutMs }) {
 /** The `Models` port for one host. */
 export const modelsOn = (world, host) => ({
   get: (name) => ({
-    describe: async () => ({ name, provider: 'simulated', small: false, nativeTools: false, contextTokens: null, price: PRICE }),
+    describe: async () => ({
+      name,
+      provider: 'simulated',
+      small: false,
+      nativeTools: false,
+      contextTokens: null,
+      price: PRICE,
+    }),
     call: (request, limits) => call(world, host, request, limits),
   }),
   concurrency: () => 4,

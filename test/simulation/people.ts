@@ -137,7 +137,10 @@ export class People {
     const deciders = random.pick([0, 1, 1, 1, 2, 3]);
     if (deciders > 1) world.count('racing decisions');
     const atMs = random.chance(0.1) ? random.between(39_900, 40_100) : random.duration(1, 30_000);
-    const choices = wait.kind === 'approval' ? ['approve', 'approve', 'approve', 'reject'] : ['approve', 'reject', 'revise', 'revise'];
+    const choices =
+      wait.kind === 'approval'
+        ? ['approve', 'approve', 'approve', 'reject']
+        : ['approve', 'reject', 'revise', 'revise'];
     for (let person = 0; person < deciders; person++) {
       const decision = random.pick(choices);
       const stale = earlier && random.chance(0.1) && world.count('stale decision');
@@ -162,7 +165,9 @@ export class People {
     const headers = task.traceId ? { traceparent: `00-${task.traceId}-00000000000000aa-01` } : {};
     if (world.random.chance(0.3) && world.count('ask')) {
       // A lost reply must not hold up the end, so nobody waits for this one.
-      void this.request(SUBJECTS.ask, task.body, headers, ASK_MS).then((reply) => world.witness.answered(reply));
+      void this.request(SUBJECTS.ask, task.body, headers, ASK_MS).then((reply) =>
+        world.witness.answered(reply),
+      );
       await this.#host.clock().sleep(10);
     } else await this.bus.store(SUBJECTS.tasks, jsonPacket(task.body, headers)).catch(() => {});
   }

@@ -8,7 +8,7 @@ const PENALTY = { critical: 40, high: 20, medium: 5, low: 1 };
 /** A missing worker is noticed at a tick, so a run can pass its deadline by this much. */
 const TICK_SLACK_MS = 20_000;
 
-const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
+const sum = (items, amountOf) => items.reduce((total, item) => total + amountOf(item), 0);
 const roundsOf = ({ record }) => record.run?.context.rounds ?? [];
 const callsFor = ({ witness }, { task }) => witness.calls.filter((call) => call.task === task);
 const reviewsFor = (world, run) => callsFor(world, run).flatMap(({ review }) => review ?? []);
@@ -28,7 +28,8 @@ export function* everyTaskEnded({ witness }) {
     else if (own && named?.task === task) yield `task #${seq} has two results`;
     else if ((reason === 'id_conflict') !== Boolean(own && task.body.id && reason !== 'invalid_task'))
       yield `task #${seq} ended as ${reason} under ${run.id}`;
-    else if (reason === 'invalid_task' && !task.invalid) yield `task #${seq} is valid, but was refused`;
+    else if (reason === 'invalid_task' && !task.invalid)
+      yield `task #${seq} is valid, but was refused: ${run.record.result.summary}`;
   }
   for (const reply of witness.replies) {
     const { record, waits } = witness.runs.get(reply.id);
@@ -39,18 +40,22 @@ export function* everyTaskEnded({ witness }) {
 
 function* oneResult(world, run, result) {
   if (run.published.length === 0) yield 'its result was never published';
-  if (run.published.some((published) => !same(published, result))) yield 'two different results were published';
+  if (run.published.some((published) => !same(published, result)))
+    yield 'two different results were published';
   if (!same(run.read, result)) yield 'assay.get gives another result';
-  if (run.confirmedCancelled && result.status !== 'cancelled') yield `it was cancelled, yet is ${result.status}`;
+  if (run.confirmedCancelled && result.status !== 'cancelled')
+    yield `it was cancelled, yet is ${result.status}`;
   if (result.reason === 'internal' && !world.tasks.some((task) => task.killsItsWorker))
     yield `it broke: ${result.error.message}`;
   if (!run.record.run) return;
   const taken = takenBy(world, run);
   if (new Set(taken.map(({ waitId }) => waitId)).size < taken.length) yield 'one wait took two decisions';
-  if (taken.some(({ waitId }) => !run.waits.some(({ wait }) => wait.id === waitId))) yield "it took another run's decision";
+  if (taken.some(({ waitId }) => !run.waits.some(({ wait }) => wait.id === waitId)))
+    yield "it took another run's decision";
   for (const order of ordersFor(world, run)) {
     if (order.answer?.ok && !taken.includes(order)) yield `${order.by} was told yes, and was not obeyed`;
-    if (world.faults === 0 && !order.answer?.ok && taken.includes(order)) yield `${order.by} was obeyed, and not told`;
+    if (world.faults === 0 && !order.answer?.ok && taken.includes(order))
+      yield `${order.by} was obeyed, and not told`;
   }
 }
 
@@ -60,7 +65,8 @@ function* acceptedMeansCleared(world, run, { status, clearedBy, output }) {
     if (checks && checks.every(({ pass }) => pass) !== (checkFaults(task.kind, work) === 0))
       yield `the checks of draft ${revision} are not its own`;
   }
-  if (status !== 'accepted') return clearedBy === null || (yield `it is ${status}, yet cleared by ${clearedBy}`);
+  if (status !== 'accepted')
+    return clearedBy === null || (yield `it is ${status}, yet cleared by ${clearedBy}`);
   if (clearedBy === 'human') {
     const approved = ({ wait, output: shown }) =>
       wait.kind === 'escalation' &&
@@ -81,7 +87,9 @@ function* acceptedMeansCleared(world, run, { status, clearedBy, output }) {
 function demerits({ task, record }, round) {
   const { verdict } = record.result.trail.find(({ revision }) => revision === round.revision);
   const judged = task.clearedBy.includes(round.review === 'none' ? 'checks' : round.review);
-  const blocking = round.findings.filter(({ source, severity }) => source === 'check' || task.blocking.includes(severity));
+  const blocking = round.findings.filter(
+    ({ source, severity }) => source === 'check' || task.blocking.includes(severity),
+  );
   return [
     verdict === 'pass' && judged ? 0 : 1,
     Math.sign(checkFaults(task.kind, round.work)),
@@ -105,18 +113,24 @@ function* neverWorse(_world, run, { output }) {
 function* locksHold(world, run) {
   const { kind } = run.task;
   // A person's guidance names no place, so it opens them all.
-  const guided = run.waits.find(({ wait }) => takenBy(world, run).some((order) => order.waitId === wait.id && order.guidance));
+  const guided = run.waits.find(({ wait }) =>
+    takenBy(world, run).some((order) => order.waitId === wait.id && order.guidance),
+  );
   const quoted = reviewsFor(world, run).flatMap(({ findings }) => findings.map(({ evidence }) => evidence));
   for (const { work, base, revision } of roundsOf(run)) {
     if (base === null || kind === 'text' || revision > guided?.revisions) continue;
     const earlier = roundsOf(run).find((round) => round.revision === base).work;
     if (kind === 'change') {
-      if (work.includes(LOCKED_FILE) && !earlier.includes(LOCKED_FILE)) yield `draft ${revision} changed ${LOCKED_FILE}`;
+      if (work.includes(LOCKED_FILE) && !earlier.includes(LOCKED_FILE))
+        yield `draft ${revision} changed ${LOCKED_FILE}`;
       continue;
     }
     const [before, after] = [JSON.parse(earlier), JSON.parse(work)];
-    const isOpen = (part) => (PARTS.includes(part) && typeof before[part] !== 'string') || quoted.includes(before[part]);
-    const stray = Object.keys({ ...before, ...after }).find((part) => before[part] !== after[part] && !isOpen(part));
+    const isOpen = (part) =>
+      (PARTS.includes(part) && typeof before[part] !== 'string') || quoted.includes(before[part]);
+    const stray = Object.keys({ ...before, ...after }).find(
+      (part) => before[part] !== after[part] && !isOpen(part),
+    );
     if (stray) yield `draft ${revision} changed "${stray}", which nothing cited`;
   }
 }
@@ -131,14 +145,17 @@ function* withinBounds(world, run, { revisions, usage }) {
   const calls = callsFor(world, run);
   const tokens = usage.inputTokens + usage.outputTokens;
   const served = sum(calls, ({ cost }) => cost.inputTokens + cost.outputTokens);
-  if (tokens > budget.tokens || usage.usd > budget.usd) yield `it spent ${tokens} tokens, which is over its budget`;
+  if (tokens > budget.tokens || usage.usd > budget.usd)
+    yield `it spent ${tokens} tokens, which is over its budget`;
   if (usage.calls > calls.length || tokens > served) yield 'it counted a call twice';
   const limitMs = (budget.seconds ?? task.seconds) * 1000;
   if (run.record.run.context.spent.ms > limitMs + TICK_SLACK_MS) yield 'it ran on past its deadline';
   // With no fault, no job is done twice, so the models' own account is the run's.
   if (world.faults > 0 || run.record.result.status === 'cancelled') return;
-  if (usage.calls !== calls.length || tokens !== served) yield `it counted ${usage.calls} of ${calls.length} calls`;
-  if (task.kind !== 'change' && sum(calls, ({ cost }) => cost.ms) > limitMs) yield 'its calls passed its deadline';
+  if (usage.calls !== calls.length || tokens !== served)
+    yield `it counted ${usage.calls} of ${calls.length} calls`;
+  if (task.kind !== 'change' && sum(calls, ({ cost }) => cost.ms) > limitMs)
+    yield 'its calls passed its deadline';
 }
 
 function* oneTrace({ witness, faults }, run, { traceId }) {
@@ -153,7 +170,9 @@ function* oneTrace({ witness, faults }, run, { traceId }) {
   const spans = witness.spans.filter((span) => span.traceId === traceId);
   const known = new Set([...spans.map(({ spanId }) => spanId), '00000000000000aa', undefined]);
   // A worker that dies takes its job's open span with it. Every other span must find its parent.
-  const orphan = spans.find(({ name, parentId }) => !known.has(parentId) && (faults === 0 || !/^(chat|authorise|check) /.test(name)));
+  const orphan = spans.find(
+    ({ name, parentId }) => !known.has(parentId) && (faults === 0 || !/^(chat|authorise|check) /.test(name)),
+  );
   if (orphan) yield `its span "${orphan.name}" has no parent`;
 }
 
@@ -164,4 +183,11 @@ export function* noStraySpans({ witness }) {
 }
 
 /** By the number of the promise. */
-export const RUN_ORACLES = { 1: oneResult, 2: acceptedMeansCleared, 3: neverWorse, 5: locksHold, 7: withinBounds, 8: oneTrace };
+export const RUN_ORACLES = {
+  1: oneResult,
+  2: acceptedMeansCleared,
+  3: neverWorse,
+  5: locksHold,
+  7: withinBounds,
+  8: oneTrace,
+};

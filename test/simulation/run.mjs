@@ -27,16 +27,22 @@ function readOptions() {
 
 async function simulate({ seeds, history }) {
   const startMs = performance.now();
-  const { ran, goals, counts, unreached, failures, histories } = await runSeeds(seeds, { withHistory: history });
+  const { ran, goals, counts, unreached, failures, histories } = await runSeeds(seeds, {
+    withHistory: history,
+  });
   if (history) for (const seed of seeds) console.log([`Seed ${seed}`, ...(histories[seed] ?? [])].join('\n'));
   else {
     for (const [group, names] of Object.entries(goals))
-      console.log([group, ...names.map((name) => `${String(counts[name] ?? 0).padStart(9)}  ${name}`)].join('\n'));
+      console.log(
+        [group, ...names.map((name) => `${String(counts[name] ?? 0).padStart(9)}  ${name}`)].join('\n'),
+      );
   }
   for (const failure of failures) console.log(describeFailure(failure));
   const missed = ran >= FULL_RUN_SEEDS ? unreached : [];
   if (missed.length > 0) console.log(`Never reached: ${missed.join('; ')}`);
-  console.log(`${ran} seeds, ${failures.length} failed, in ${((performance.now() - startMs) / 1000).toFixed(1)} s`);
+  console.log(
+    `${ran} seeds, ${failures.length} failed, in ${((performance.now() - startMs) / 1000).toFixed(1)} s`,
+  );
   return failures.length === 0 && missed.length === 0;
 }
 
@@ -44,7 +50,8 @@ async function simulate({ seeds, history }) {
 async function huntMutants({ seeds }) {
   let caught = 0;
   for (const { name, breaks, edits } of MUTANTS) {
-    const [failure] = (await runSeeds(seeds, { edits, mostFailures: 1, only: breaks, processes: 1 })).failures;
+    const [failure] = (await runSeeds(seeds, { edits, mostFailures: 1, only: breaks, processes: 1 }))
+      .failures;
     const real = failure && (await runSeeds([failure.seed])).failures[0];
     if (real) console.log(`The real code fails too. ${describeFailure(real)}`);
     else if (!failure) console.log(`MISSED  ${name}`);

@@ -25,7 +25,13 @@ const PATIENCE_MS = 3_600_000;
 
 /** What a full run of seeds must reach at least once. */
 export const GOALS = {
-  faults: [...CLUSTER_FAULTS, ...MODEL_FAULTS, ...PEOPLE_FAULTS, 'queue full', 'record too large for a message'],
+  faults: [
+    ...CLUSTER_FAULTS,
+    ...MODEL_FAULTS,
+    ...PEOPLE_FAULTS,
+    'queue full',
+    'record too large for a message',
+  ],
   shapes: ['several coordinators', 'several workers', 'no fault at all', 'text', 'json', 'change'],
   endings: [
     ...Reason.options.filter((reason) => reason !== 'approval').map((reason) => `ended: ${reason}`),
@@ -113,7 +119,8 @@ async function readAndErase(world) {
   await timeline.run(() => people.busy === 0);
   for (const { name, messages } of broker.streams.values()) {
     const [left] = messages.values();
-    if (left && name !== STREAMS.grants && name !== STREAMS.poison) world.breach('purge', `${left.subject} is left`);
+    if (left && name !== STREAMS.grants && name !== STREAMS.poison)
+      world.breach('purge', `${left.subject} is left`);
   }
 }
 

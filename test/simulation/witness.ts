@@ -88,7 +88,8 @@ export class Witness {
     if (!headers['Assay-Encoding']) return jsonOf(body);
     if (!headers['Assay-Blob']) return jsonOf(gunzipSync(body));
     const { key, chunks } = JSON.parse(headers['Assay-Blob']);
-    const chunk = (_, index) => this.#world.broker.read(STREAMS.blobs, { subject: `${shelves}.${key}.${index}` }).body;
+    const chunk = (_, index) =>
+      this.#world.broker.read(STREAMS.blobs, { subject: `${shelves}.${key}.${index}` }).body;
     this.#world.count('record too large for a message');
     return jsonOf(gunzipSync(Buffer.concat(Array.from({ length: chunks }, chunk))));
   }
@@ -102,8 +103,10 @@ export class Witness {
       const task = world.tasks[/errand (\d+)/.exec(textOf(body))[1]];
       this.intake.push({ seq, task });
       world.people.queued(task.body.id ?? `_${seq}`);
-    } else if (stream === STREAMS.runs) this.#committed(tokens[1], this.#valueOf(message, `blob.${tokens[1]}.*`));
-    else if (stream === STREAMS.audit && jsonOf(body).decision === 'allow') this.runs.get(tokens[1]).allowances++;
+    } else if (stream === STREAMS.runs)
+      this.#committed(tokens[1], this.#valueOf(message, `blob.${tokens[1]}.*`));
+    else if (stream === STREAMS.audit && jsonOf(body).decision === 'allow')
+      this.runs.get(tokens[1]).allowances++;
     else if (tokens[0] === 'job') this.runs.get(tokens[3]).jobs.push({ stream, subject, seq });
     else if (tokens[1] === 'reply') this.runs.get(tokens[3]).answered.add(tokens[4]);
     if (tokens[0] === 'job' && !message.headers['Assay-Encoding'] && textOf(body).includes(REASONING))
@@ -118,7 +121,9 @@ export class Witness {
     }
     const run = this.runs.get(id);
     const { result } = record;
-    note(`  ${id} is ${record.run?.phase ?? 'unstarted'}${result ? `: ${result.status}, ${result.reason}` : ''}`);
+    note(
+      `  ${id} is ${record.run?.phase ?? 'unstarted'}${result ? `: ${result.status}, ${result.reason}` : ''}`,
+    );
     if (isFinal(run.record?.result)) breach(1, `${id} was stored again after its final result`);
     const drafts = (one) => one?.run?.context.rounds.map(({ work }) => work) ?? [];
     const now = drafts(record);

@@ -33,9 +33,10 @@ const lines = (parts, line) => Object.entries(parts).map(([part, value]) => line
 
 export const WRITE = {
   text: (parts, signed) =>
-    [...lines(parts, (part, value) => `The part ${part} is ${value}, as was asked.`), signed ? SIGNATURE : 'Bye'].join(
-      '\n',
-    ),
+    [
+      ...lines(parts, (part, value) => `The part ${part} is ${value}, as was asked.`),
+      signed ? SIGNATURE : 'Bye',
+    ].join('\n'),
   json: (parts) => JSON.stringify(parts, null, 2),
   change: (parts) =>
     fileDiff(
