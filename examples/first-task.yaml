@@ -1,11 +1,6 @@
-goal: Write a short notice telling users that Acme Notes 2.0 is out.
-input: |
-  New in 2.0: offline mode, dark theme.
-  Questions go to help@acme.example.
-criteria:
-  - Claims nothing that the input does not say
+goal: Explain to a new colleague what a message queue is.
 checks:
-  - { type: contains, values: [offline mode, dark theme, help@acme.example], ignoreCase: true }
-  - { type: words, min: 15, max: 80 }
+  - { type: contains, values: [producer, consumer, "for example"], ignoreCase: true }
+  - { type: words, min: 20, max: 90 }
   - { type: no_placeholders }
-maxRevisions: 4
+maxRevisions: 5

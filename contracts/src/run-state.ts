@@ -42,7 +42,9 @@ export const Step = z.object({
   checker: z.string().nullable(),
   confirm: z.boolean(),
   allowance: Allowance,
-  issuedAtMs: z.number(),
+  dueAtMs: z.number(),
+  /** It was found overdue once. The whole stack may have been off, so it was given a little longer. */
+  late: z.boolean(),
   /** Set while its job has ended to wait for a person. */
   approval: ApprovalRequest.nullable(),
 });
@@ -99,8 +101,8 @@ export const RunContext = z.object({
   panel: PanelSelection.nullable(),
   panelChoice: PanelChoice,
   spent: Spend,
-  /** When the service that the run needs was first found absent, and last. */
-  absence: z.object({ sinceMs: z.number(), seenMs: z.number() }).nullable(),
+  /** How long the service that the run needs has been seen to be absent, and when it last was. */
+  absence: z.object({ forMs: z.number(), seenMs: z.number() }).nullable(),
   grants: z.array(Grant),
   decisions: z.array(DecisionRecord),
   wait: z

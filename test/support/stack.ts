@@ -1,13 +1,15 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { connect } from '@assay/client';
 import { connect as connectNats } from '@nats-io/transport-node';
 import { startScriptedModel } from './scripted-model.ts';
+import { tempFolder, writeFiles } from './temp.ts';
+
+export { tempFolder, writeFiles };
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const BIN = join(ROOT, 'bin', 'assay.mjs');
@@ -26,16 +28,6 @@ export const modelEnv = (model) => ({
   ASSAY_CRITIC_MODEL: 'critic',
   ASSAY_VERIFIER_MODEL: 'verifier',
 });
-
-export function writeFiles(folder, files) {
-  for (const [name, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), text);
-  }
-  return folder;
-}
-
-export const tempFolder = (files = {}) => writeFiles(mkdtempSync(join(tmpdir(), 'assay-test-')), files);
 
 /** Polls for something that another process brings about. The test's own time limit ends a hang. */
 export async function until(look) {

@@ -32,6 +32,10 @@ when { ["command", "setup"].contains(resource.kind) };
 forbid (principal, action == Action::"tool.call", resource)
 unless { context.inScope };
 
+@id("stay-in-the-copy")
+forbid (principal, action == Action::"tool.call", resource)
+when { context.path == ".." || context.path like "../*" || context.path like "/*" };
+
 @id("high-risk-asks-first")
 forbid (principal, action == Action::"tool.call", resource)
 when { resource.risk == "high" }

@@ -27,6 +27,8 @@ export const schemaFor = ({ plan, brief }: CritiqueJob, model: ModelInfo): JsonS
     artifact: plan.artifact,
     citations: plan.references.length > 0,
     bounded: model.small || model.provider === 'local',
+    // Only these two are known to take a choice of shapes at the top of a schema.
+    verdictFirst: model.small && ['local', 'ollama'].includes(model.provider),
   });
 
 function checkNotes({ checks, plan }: CritiqueJob): string | false {

@@ -20,6 +20,8 @@ export interface CritiqueSchemaOptions {
   citations: boolean;
   /** Caps lists and strings, for a small model under a grammar. Some hosted providers refuse these keywords. */
   bounded?: boolean;
+  /** A very small model fills any open list with invented findings, so it may list one only after failing the work. */
+  verdictFirst?: boolean;
 }
 
 const object = (properties: Record<string, JsonSchema>): JsonSchema => ({
@@ -30,7 +32,13 @@ const object = (properties: Record<string, JsonSchema>): JsonSchema => ({
 });
 
 /** The shape of a critique, for constrained output. Fields are in the order to think in: evidence before judgement. */
-export function critiqueSchema({ rules, artifact, citations, bounded }: CritiqueSchemaOptions): JsonSchema {
+export function critiqueSchema({
+  rules,
+  artifact,
+  citations,
+  bounded,
+  verdictFirst,
+}: CritiqueSchemaOptions): JsonSchema {
   const string = (maxLength: number): JsonSchema => ({
     type: 'string',
     ...(bounded && { minLength: 1, maxLength }),
@@ -48,9 +56,16 @@ export function critiqueSchema({ rules, artifact, citations, bounded }: Critique
     suggestion: nullable(BOUNDS.suggestion),
     severity: { type: 'string', enum: [...SEVERITIES] },
   });
-  return object({
-    findings: { type: 'array', items: finding, ...(bounded && { maxItems: BOUNDS.findings }) },
-    summary: string(BOUNDS.summary),
-    verdict: { type: 'string', enum: Verdict.options },
-  });
+  const summary = string(BOUNDS.summary);
+  const findings = { type: 'array', items: finding, ...(bounded && { maxItems: BOUNDS.findings }) };
+  if (!verdictFirst) return object({ findings, summary, verdict: { type: 'string', enum: Verdict.options } });
+  return {
+    anyOf: [
+      object({ verdict: { type: 'string', enum: ['pass'] }, findings: { ...findings, maxItems: 0 } }),
+      object({
+        verdict: { type: 'string', enum: ['issues', 'fail'] },
+        findings: { ...findings, minItems: 1 },
+      }),
+    ],
+  };
 }

@@ -7,8 +7,7 @@ import { type Moment, WORKER_OF } from './steps.ts';
 export const TICK_MS = 10_000;
 /** Long enough for a restart. After it, the plan's rule for an unavailable critic applies. */
 export const CRITIC_PATIENCE_MS = 30_000;
-/** The bound on a step that is queued behind live workers, where no budget is being spent. */
-export const LONGEST_STEP_MS = 24 * 3_600_000;
+export const LATE_STEP_MS = 3 * 3_600_000;
 
 export interface Ticked extends Moment {
   type: 'clock.ticked';
@@ -23,7 +22,7 @@ export const msLeft = ({ plan, spent }: RunContext): number =>
   remaining(allowanceOf(plan.budget), spent).ms ?? Number.POSITIVE_INFINITY;
 
 export const isNews = ({ absence, steps }: RunContext, { absent, atMs }: Ticked): boolean =>
-  absent || absence !== null || steps.some(({ issuedAtMs }) => atMs - issuedAtMs >= LONGEST_STEP_MS);
+  absent || absence !== null || steps.some(({ dueAtMs }) => atMs >= dueAtMs);
 
 function giveUp(context: RunContext, atMs: number): Stop | null {
   const worker = workerNeeded(context);
@@ -31,13 +30,13 @@ function giveUp(context: RunContext, atMs: number): Stop | null {
   if (context.absence && msLeft(context) <= 0) {
     return { code: 'deadline', message: `Time ran out with no ${worker} running. ${start}` };
   }
-  if (context.absence && worker === 'critic' && atMs - context.absence.sinceMs >= CRITIC_PATIENCE_MS) {
+  if (context.absence && worker === 'critic' && context.absence.forMs >= CRITIC_PATIENCE_MS) {
     return {
       code: 'model_unavailable',
       message: `No critic has been running for ${CRITIC_PATIENCE_MS / 1000} s. ${start}`,
     };
   }
-  const overdue = context.steps.some(({ issuedAtMs }) => atMs - issuedAtMs >= LONGEST_STEP_MS);
+  const overdue = context.steps.some(({ dueAtMs }) => atMs >= dueAtMs);
   return overdue
     ? { code: 'deadline', message: `The ${worker} did not answer in a day. Check its log.` }
     : null;
@@ -45,12 +44,15 @@ function giveUp(context: RunContext, atMs: number): Stop | null {
 
 /** Waiting in a queue is free, but waiting for a service that is not there spends the run's time. */
 export function takeTick(before: RunContext, { absent, atMs }: Ticked): RunContext {
-  const { sinceMs, seenMs } = before.absence ?? { sinceMs: atMs, seenMs: atMs };
+  const { forMs, seenMs } = before.absence ?? { forMs: 0, seenMs: atMs };
   // A longer gap means that nobody was watching, which says nothing of the worker.
   const lostMs = absent ? Math.min(Math.max(0, atMs - seenMs), TICK_MS * 2) : 0;
   const context = {
     ...before,
-    absence: absent ? { sinceMs, seenMs: atMs } : null,
+    steps: before.steps.map((step) =>
+      atMs >= step.dueAtMs && !step.late ? { ...step, late: true, dueAtMs: atMs + LATE_STEP_MS } : step,
+    ),
+    absence: absent ? { forMs: forMs + lostMs, seenMs: atMs } : null,
     spent: addMs(before.spent, lostMs),
   };
   const stop = giveUp(context, atMs);

@@ -9,6 +9,9 @@ export interface Moment {
   nonce: string;
 }
 
+/** The bound on a step that is queued behind live workers, where no budget is being spent. */
+export const LONGEST_STEP_MS = 24 * 3_600_000;
+
 export const WORKER_OF: Record<Step['type'], Worker> = {
   draft: 'drafter',
   check: 'verifier',
@@ -29,7 +32,8 @@ export function issue(context: RunContext, orders: Order[], { atMs, nonce }: Mom
     checker,
     confirm,
     allowance,
-    issuedAtMs: atMs,
+    dueAtMs: atMs + LONGEST_STEP_MS,
+    late: false,
     approval: null,
   }));
   return { ...context, steps, absence: null, wave: { ...context.wave, longestMs: 0 } };

@@ -5,6 +5,7 @@ import {
   type CustomCheck,
   excerpt,
   type Outcome,
+  type RawFinding,
   type Stop,
 } from '@assay/contracts';
 import { type OutsideSpec, runChecks, type TimeLimit } from '../checks/index.ts';
@@ -63,6 +64,25 @@ async function checkForm(job: CheckJob): Promise<Omit<Checked, 'type'>> {
   };
 }
 
+/** Of a change, checks read only the lines that it adds: removing a TODO must not fail `no_placeholders`. */
+async function textOf({ plan, work }: CheckJob): Promise<string> {
+  if (plan.artifact !== 'change') return work;
+  const parsed = (await import('../change/index.ts')).parseDiff(work);
+  if (!parsed.ok) return work;
+  const lines = parsed.files.flatMap(({ hunks }) => hunks.flatMap((hunk) => hunk.lines));
+  return lines.flatMap(({ mark, text }) => (mark === '+' ? text : [])).join('\n');
+}
+
+/** A line among the added ones is no place in any file, so a change's findings are placed by their quotes. */
+async function placed(findings: RawFinding[], { plan, work }: CheckJob): Promise<RawFinding[]> {
+  if (plan.artifact !== 'change' || findings.every(({ location }) => location === null)) return findings;
+  const change = (await import('../change/index.ts')).changeArtifact.open(work);
+  return findings.map((finding) => ({
+    ...finding,
+    location: finding.location && change.locate(finding).location,
+  }));
+}
+
 export async function checkWork(input: CheckInput): Promise<Outcome> {
   const { job, governed, ports } = input;
   const stops: Stop[] = [];
@@ -74,12 +94,12 @@ export async function checkWork(input: CheckInput): Promise<Outcome> {
     return { pass: false, detail: 'It did not run.' };
   };
   const form = await checkForm(job);
-  const declared = await runChecks(job.plan.checks, job.work, outside, ports.timeLimit);
+  const declared = await runChecks(job.plan.checks, await textOf(job), outside, ports.timeLimit);
   // A command that could not run says nothing about the work, so it must not drive a revision.
   if (stops[0]) return { type: 'stopped', stop: stops[0] };
   return {
     type: 'checked',
     checks: [...form.checks, ...declared.checks],
-    findings: [...form.findings, ...declared.findings],
+    findings: [...form.findings, ...(await placed(declared.findings, job))],
   };
 }

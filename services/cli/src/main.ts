@@ -12,6 +12,7 @@ import * as plan from './commands/plan.ts';
 import * as run from './commands/run.ts';
 import * as runs from './commands/runs.ts';
 import * as stack from './commands/stack.ts';
+import * as test from './commands/test.ts';
 import { say } from './view/terminal.ts';
 
 const WRONG_USAGE = 2;
@@ -30,7 +31,7 @@ export function buildProgram(): Command {
       if (config) process.env.ASSAY_CONFIG = config;
       if (data) process.env.ASSAY_DATA = data;
     });
-  for (const commands of [run, check, stack, runs, decisions, init, lint, plan, doctor])
+  for (const commands of [run, check, stack, runs, decisions, init, lint, plan, test, doctor])
     commands.register(program);
   return program;
 }

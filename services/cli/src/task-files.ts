@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { extname } from 'node:path';
 import { checkTask, isRecord, messageOf, type Task, UserError, unifyNewlines } from '@assay/contracts';
 import { readTextFile } from '@assay/runtime/files';
-import { parseAllDocuments } from 'yaml';
+import { type Document, parseAllDocuments, visit } from 'yaml';
 
 interface Entry {
   value: unknown;
@@ -13,12 +13,14 @@ interface Entry {
 const entriesOf = (values: unknown[], name: string): Entry[] =>
   values.map((value, index) => ({ value, where: values.length > 1 ? `${name}, task ${index + 1}` : name }));
 
+const lineAt = (text: string, offset: number): number => text.slice(0, offset).split('\n').length;
+
 function parseJson(text: string, where: string): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
     const offset = Number(/position (\d+)/.exec(messageOf(error))?.[1] ?? Number.NaN);
-    const line = text.includes('\n') && offset >= 0 ? `:${text.slice(0, offset).split('\n').length}` : '';
+    const line = text.includes('\n') && offset >= 0 ? `:${lineAt(text, offset)}` : '';
     const hint = /[“”]/.test(text) ? 'Use straight quotes, not curly ones.' : 'Correct the JSON.';
     throw new UserError(`${where}${line}: not valid JSON: ${messageOf(error)}. ${hint}`);
   }
@@ -33,18 +35,22 @@ const fromJsonLines = (text: string, name: string): Entry[] =>
   });
 
 /** YAML keeps curly quotes as part of a value, so a check for “v2” would silently look for the quotes too. */
-function refuseCurlyDelimiters(text: string, name: string): void {
-  const line = text.split('\n').findIndex((source) => /^[ -]*[\w]+: +\[? *[“‘].*[”’] *\]? *$/.test(source));
-  if (line < 0) return;
-  throw new UserError(
-    `${name}:${line + 1}: a value is wrapped in curly quotes, which YAML reads as part of it. ` +
-      'Use straight quotes, around the curly ones if you mean them.',
-  );
+function refuseCurlyDelimiters(document: Document, text: string, name: string): void {
+  visit(document, {
+    Scalar(_, { type, source = '', range }) {
+      // With only an opening quote, it is the first half of a value that a comma in a list has split.
+      if (type !== 'PLAIN' || !/^(“[^“”]*”?|‘[^‘]*’)$/.test(source)) return;
+      throw new UserError(
+        `${name}:${lineAt(text, range?.[0] ?? 0)}: a value is wrapped in curly quotes, which YAML reads as part of it. ` +
+          'Use straight quotes, around the curly ones if you mean them.',
+      );
+    },
+  });
 }
 
 function fromYaml(text: string, name: string): Entry[] {
-  refuseCurlyDelimiters(text, name);
   const values = parseAllDocuments(text).flatMap((document) => {
+    refuseCurlyDelimiters(document, text, name);
     const [error] = document.errors;
     if (!error) return document.toJS() ?? [];
     const cause = error.message.split('\n')[0]?.replace(/ at line.*/, '');
