@@ -5,6 +5,7 @@ import type { Log } from '@assay/runtime/telemetry';
 import { Hono, type MiddlewareHandler } from 'hono';
 import { getHealth } from './about.ts';
 import { hasToken, requireAccess, requireKnownHost, requireOwnSite } from './access.ts';
+import { refuseChat, speaksOpenAi } from './chat/errors.ts';
 import { headersFor, refusalFrom, statusOf } from './errors.ts';
 import type { AppEnv, Call, Gateway } from './gateway.ts';
 import { OPERATIONS } from './operations.ts';
@@ -46,6 +47,7 @@ const prepare: MiddlewareHandler<AppEnv> = (call, next) => {
 function refuse(call: Call, error: unknown, log: Log): Response {
   // What breaks because the caller hung up is no bug, and nobody reads the answer.
   const refused = refusalFrom(call.var.closed.reason ?? error, log);
+  if (speaksOpenAi(call.req.path)) return refuseChat(call, refused);
   const status = statusOf(refused);
   return call.json(refusal(refused.code, refused.message), status, headersFor(status));
 }

@@ -44,8 +44,10 @@ export class EventStream {
     this.#write(`${name ? `event: ${name}\n` : ''}data: ${JSON.stringify(data)}\n\n`);
   }
 
-  end(lastData?: string): void {
-    if (lastData) this.#write(`data: ${lastData}\n\n`);
+  /** The last events go as one write, so that a long one does not count against the next. */
+  end(...last: (object | '[DONE]')[]): void {
+    const data = last.map((event) => (typeof event === 'string' ? event : JSON.stringify(event)));
+    if (data.length > 0) this.#write(data.map((line) => `data: ${line}\n\n`).join(''));
     this.#controller?.close();
     this.#release();
   }

@@ -1,1 +1,2 @@
+export { openApiDocument } from './operations.ts';
 export { startGateway } from './server.ts';

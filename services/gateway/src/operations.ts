@@ -1,10 +1,13 @@
 import { AuditPage, Done, Result, RunDetail, RunEvent, Running, RunPage, Task } from '@assay/contracts';
 import { z } from 'zod';
 import { getHealth, getReadiness, getSession, listRecipes } from './about.ts';
+import { CHAT_OPERATIONS } from './chat/operations.ts';
 import { watchRun, watchRuns } from './events.ts';
+import { documentOf } from './openapi.ts';
 import type { Operation } from './operation.ts';
 import { cancelRun, decideRun, getRun, getRunAudit, getRunDetail, listRuns, purgeRun } from './runs.ts';
 import {
+  ApiDocument,
   CancelBody,
   DecisionBody,
   Health,
@@ -131,6 +134,14 @@ export const OPERATIONS: Record<string, Operation> = {
     replies: { 200: { description: 'The recipes that a task may name.', json: RecipeList } },
     handle: listRecipes,
   },
+  ...CHAT_OPERATIONS,
+  getApiDocument: {
+    route: ['get', '/openapi.json'],
+    summary: 'Get this document',
+    access: 'guest',
+    replies: { 200: { description: 'The API in OpenAPI 3.1.', json: ApiDocument } },
+    handle: (call) => call.json(openApiDocument()),
+  },
   getSession: {
     route: ['get', '/v1/session'],
     summary: 'Learn what the caller may do',
@@ -154,3 +165,5 @@ export const OPERATIONS: Record<string, Operation> = {
     handle: getReadiness,
   },
 };
+
+export const openApiDocument = (): Record<string, unknown> => documentOf(OPERATIONS);

@@ -37,3 +37,5 @@ export const Session = z.object({
 export type Session = z.infer<typeof Session>;
 
 export const Health = z.object({ v, ok: z.literal(true) });
+
+export const ApiDocument = z.looseObject({ openapi: z.string() });

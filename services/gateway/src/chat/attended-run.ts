@@ -1,0 +1,43 @@
+import { messageOf, type Result, type Task } from '@assay/contracts';
+import { hasCode } from '../errors.ts';
+import type { Call, Gateway } from '../gateway.ts';
+import { traceparentIn } from '../request.ts';
+
+const CANCELLED_BY = 'gateway (the caller hung up)';
+
+/** Runs a task only for as long as its caller is there to take the answer. */
+export async function runAttended(
+  task: Task & { id: string },
+  call: Call,
+  { client, connections, log }: Gateway,
+  onProgress: () => void = () => {},
+): Promise<Result> {
+  const { closed } = call.var;
+  closed.throwIfAborted();
+  // The place is kept after a hang-up, until the run is known to have ended.
+  const over = new AbortController();
+  connections.hold(over.signal);
+
+  const cancel = (): void =>
+    connections.addErrand(
+      client.cancel(task.id, { by: CANCELLED_BY }).catch((error: unknown) => {
+        if (!hasCode(error, 'not_found', 'already_finished'))
+          log.warn({ run: task.id, cause: messageOf(error) }, 'Could not cancel an abandoned run');
+      }),
+    );
+  let started = false;
+  const onEvent = (): void => {
+    // A task in the queue has no run to cancel yet.
+    if (!started && closed.aborted) cancel();
+    started = true;
+    onProgress();
+  };
+  closed.addEventListener('abort', cancel, { once: true });
+  try {
+    const result = await client.run(task, { traceparent: traceparentIn(call), onEvent });
+    closed.removeEventListener('abort', cancel);
+    return result;
+  } finally {
+    over.abort();
+  }
+}
