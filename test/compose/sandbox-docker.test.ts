@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { chmodSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -15,10 +15,9 @@ import {
   START_PROCESSES,
   TAKE_MEMORY,
 } from '../sandbox/support.ts';
+import { hasDocker, needsDocker } from './support.ts';
 
 const docker = (...args) => execFileSync('docker', args, { encoding: 'utf8', stdio: 'pipe' }).trim();
-const hasDocker = spawnSync('docker', ['version']).status === 0;
-const needsDocker = (title) => (hasDocker ? title : `${title} (skipped: no Docker engine)`);
 const LIMITS = { ASSAY_SANDBOX_MEMORY_MB: '128', ASSAY_SANDBOX_PROCESSES: '40' };
 
 /** What holds in both kinds of container. `start` gives a `run`, and the options that find the dependencies. */
