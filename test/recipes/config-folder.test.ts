@@ -146,3 +146,12 @@ test('a config folder that is not there is refused', async () => {
     /typo is not a folder/,
   );
 });
+
+test('lint places a schema in a rule pack that cannot be used', async () => {
+  const rule =
+    '  - id: a\n    level: BLOCK\n    description: A.\n    test: schema\n    with:\n      schema: { type: strng }\n';
+  const folder = folderWith({ 'rules/own.yaml': `id: own\nrules:\n${rule}` });
+  expect((await loadConfig({ ASSAY_CONFIG: folder })).diagnostics).toMatchObject([
+    { line: 8, column: 7, message: expect.stringContaining('The schema cannot be used') },
+  ]);
+});

@@ -87,6 +87,36 @@ describe('a schema that could stall a service', () => {
     expect(said({ items: { pattern: '^(a+)+$' } }, [`${'a'.repeat(100)}!`])).toHaveLength(1);
   });
 
+  const many = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+
+  it.each([
+    ['a wide pattern', { items: { pattern: 'a[ab]{900}c' } }, ['ab'.repeat(200_000)]],
+    ['a long required list', { items: { required: many(50_000, String) } }, many(1000, () => ({}))],
+    [
+      'many passes over a list',
+      { allOf: many(400, () => ({ items: { type: 'number' } })) },
+      many(80_000, Number),
+    ],
+  ])('is stopped for %s', (_, schema, data) => {
+    expect(said(schema, data)).toEqual([expect.stringContaining('stopped')]);
+  });
+
+  it.each([
+    ['properties', { properties: Object.fromEntries(many(6000, (index) => [index, {}])) }],
+    ['large patterns', { allOf: many(60, (index) => ({ pattern: `${'a{1000}'.repeat(10)}${index}` })) }],
+  ])('is refused for too many %s', (_, schema) => {
+    expect(schemaProblem(schema)).toContain('Simplify it');
+  });
+
+  it('does not hold a long repeat against an anchored pattern', () => {
+    expect(
+      said(
+        { items: { pattern: '^[a-z]{1,255}$' } },
+        many(3000, () => 'a'.repeat(200)),
+      ),
+    ).toEqual([]);
+  });
+
   it('is stopped when its references multiply', () => {
     const twice = (n) => ({ allOf: Array(2).fill({ $ref: `#/$defs/d${n + 1}` }) });
     const $defs = Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`d${n}`, twice(n)]));

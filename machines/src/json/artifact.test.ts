@@ -20,6 +20,14 @@ describe('read', () => {
     expect(read(reply)).toEqual({ ok: true, work, discarded: [] });
   });
 
+  it.each([
+    ['```a: 1\nb: 2\n```', 'a: 1\nb: 2\n'],
+    ['Here:\n```json{"a": 1}\n```', '{"a": 1}'],
+    ['<draft>\na: 1\n</draft>', 'a: 1\n'],
+  ])('reads %j, as a small model wrote it', (reply, work) => {
+    expect(read(reply).work).toBe(work);
+  });
+
   it('is not stalled by a line that only starts like a fence', () => {
     expect(read(`\`\`\`${' '.repeat(1_000_000)}!\n{"a": 1}`).work).toBe('{"a": 1}');
   });

@@ -6,6 +6,13 @@ const FENCE = /^[ \t]*(`{3,}|~{3,})[ \t]*([\w+-]*)$/;
 const DATA_LANGUAGE = /^(?:json[\w+-]*|ya?ml|openapi|)$/i;
 const YAML_START = /^(?:---|["']?[\w$./-]+["']?:(?:\s|$)|- )/;
 
+const RUN_ON_FENCE = /^```(?:json|ya?ml)? ?(?=[[{]|[\w$-]{1,64}:(?: |$))/m;
+const ECHOED_TAG = /^\s*<(draft(?:-\d+)?)>([\s\S]*)<\/\1>\s*$/;
+
+/** Small models start the document on its fence's line, or repeat the tag that they were shown it in. */
+const tidied = (reply: string): string =>
+  (ECHOED_TAG.exec(reply)?.[2] ?? reply).replace(RUN_ON_FENCE, '```\n');
+
 /** Longest first, those marked as data before the rest. A fence that is never closed runs to the end. */
 function fencedBlocks(lines: string[]): string[] {
   const blocks: { text: string; isData: boolean }[] = [];
@@ -80,7 +87,7 @@ function candidatesIn(reply: string): string[] {
 
 /** The document in a model's reply, without fences or prose. If nothing parses, the likeliest part. */
 export function documentIn(reply: string): string {
-  const text = reply.replace(/^\ufeff/, '');
+  const text = tidied(reply.replace(/^\ufeff/, ''));
   const candidates = candidatesIn(text).slice(0, MAX_CANDIDATES);
   const found = candidates.find((candidate) => parseDocument(candidate).root) ?? candidates[0] ?? text;
   return /^\s*[{[]/.test(found) ? found.trim() : `${found.replace(/^\s*\n/, '').trimEnd()}\n`;

@@ -2,7 +2,8 @@ import { isRecord } from '@assay/contracts';
 import type { ValidateFunction } from 'ajv';
 import { formatPath, type Path } from '../../json/index.ts';
 import type { Fault, Subject } from '../fault.ts';
-import { compilePattern, createEngine } from '../schema/engine.ts';
+import { TooCostly } from '../schema/allowance.ts';
+import { createEngine } from '../schema/engine.ts';
 import { violations } from '../schema/violations.ts';
 import type { Resolver } from './resolver.ts';
 import { isVersion30 } from './structure.ts';
@@ -17,13 +18,9 @@ const ASSERTIONS = new Set([
   ...['minItems', 'maxItems', 'minContains', 'maxContains', 'minProperties', 'maxProperties'],
 ]);
 
-function isLinear(pattern: unknown): boolean {
-  try {
-    return typeof pattern === 'string' && Boolean(compilePattern(pattern));
-  } catch {
-    return false;
-  }
-}
+/** A description holds many schemas, so it may have more parts than a task's one. */
+const MAX_PARTS = 15_000;
+const TOO_LARGE = 'This example and the later ones were not checked: their schemas are too large.';
 
 /** OpenAPI's own ways of saying things, in JSON Schema's. */
 function withoutDialect(source: Schema, schema: Schema): Schema {
@@ -43,7 +40,7 @@ function withoutDialect(source: Schema, schema: Schema): Schema {
 
 /** Compiles a description's schemas, each once and only when an example needs it. */
 class Compiler {
-  readonly #engine = createEngine('2020-12', { formats: true });
+  readonly engine = createEngine('2020-12', { formats: true, parts: MAX_PARTS });
   readonly #ids = new Map<unknown, string>();
   readonly #pending: { id: string; value: unknown; file: string }[] = [];
   readonly #shared = new Map<string, string>();
@@ -54,6 +51,14 @@ class Compiler {
   constructor({ resolver, root }: Survey) {
     this.#resolver = resolver;
     this.#is30 = isVersion30(root);
+  }
+
+  #isLinear(pattern: unknown): boolean {
+    try {
+      return typeof pattern === 'string' && Boolean(this.engine.allowance.pattern(pattern));
+    } catch {
+      return false;
+    }
   }
 
   #reference(reference: string, from: string): Schema {
@@ -70,7 +75,7 @@ class Compiler {
     const schema = typeof source.$ref === 'string' ? this.#reference(source.$ref, file) : {};
     for (const [key, value] of this.#is30 && source.$ref ? [] : Object.entries(source)) {
       const field = schemaField(key);
-      if (ASSERTIONS.has(key) || (key === 'pattern' && isLinear(value))) schema[key] = value;
+      if (ASSERTIONS.has(key) || (key === 'pattern' && this.#isLinear(value))) schema[key] = value;
       else if (field && !field.each) schema[key] = this.#convert(value, file);
       else if (field) {
         const members = membersOf(value).map(
@@ -96,14 +101,14 @@ class Compiler {
     if (Object.keys(schema).length === 1 && schema.$ref) return schema;
     const key = JSON.stringify(schema);
     const id = this.#shared.get(key) ?? `urn:shared:${this.#shared.size}`;
-    if (!this.#shared.has(key)) this.#engine.ajv.addSchema(schema, id);
+    if (!this.#shared.has(key)) this.engine.ajv.addSchema(schema, id);
     this.#shared.set(key, id);
     return { $ref: id };
   }
 
   /** Null for a schema that is itself invalid, which is another rule's finding. */
-  compile(source: unknown): ValidateFunction | null {
-    const { ajv } = this.#engine;
+  compile(source: unknown): ValidateFunction | null | 'too large' {
+    const { ajv } = this.engine;
     const schema = this.#convert(source, '');
     for (let next = this.#pending.pop(); next; next = this.#pending.pop()) {
       ajv.addSchema(this.#convert(next.value, next.file), next.id);
@@ -112,7 +117,8 @@ class Compiler {
     if (this.#compiled.has(key)) return this.#compiled.get(key) ?? null;
     try {
       this.#compiled.set(key, (isRecord(schema) && ajv.getSchema(String(schema.$ref))) || null);
-    } catch {
+    } catch (error) {
+      if (error instanceof TooCostly) return 'too large';
       this.#compiled.set(key, null);
     }
     return this.#compiled.get(key) ?? null;
@@ -142,7 +148,9 @@ export function examplesMatch(subject: Subject): Fault[] {
     for (const { path, value } of examplesOf(part, survey.resolver)) {
       compiler ??= new Compiler(survey);
       const validate = compiler.compile(part.kind === 'schema' ? part.value : part.value.schema);
-      for (const fault of validate ? violations(validate, value, path) : []) {
+      if (validate === 'too large')
+        return [...faults.values(), { path, description: TOO_LARGE, suggestion: null, omission: true }];
+      for (const fault of validate ? violations(validate, compiler.engine.allowance, value, path) : []) {
         const description = `An example does not match its schema: ${fault.description}`;
         faults.set(formatPath(fault.path) + description, { ...fault, description });
       }

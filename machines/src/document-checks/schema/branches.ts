@@ -1,7 +1,10 @@
 import type { ErrorObject } from 'ajv';
 
+/** More of one branch's values than a message has room for. */
+const MAX_LISTED = 100;
+
 const allowedBy = ({ keyword, schema }: ErrorObject): unknown[] =>
-  keyword === 'enum' ? (schema as unknown[]) : [schema];
+  keyword === 'enum' ? (schema as unknown[]).slice(0, MAX_LISTED) : [schema];
 const isChoice = ({ keyword }: ErrorObject): boolean => keyword === 'enum' || keyword === 'const';
 const depthOf = ({ instancePath }: ErrorObject): number => instancePath.split('/').length;
 

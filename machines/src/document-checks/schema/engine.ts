@@ -3,35 +3,36 @@ import { _, Ajv, type CodeKeywordDefinition, type KeywordCxt, type Name, type Op
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { fullFormats } from 'ajv-formats/dist/formats.js';
-import { RE2JS } from 're2js';
+import { Allowance, MAX_PARTS } from './allowance.ts';
 
 export type Draft = '7' | '2019-09' | '2020-12';
 
 export interface Engine {
   ajv: Ajv;
-  /** Starts a new allowance of steps. Validation throws TooCostly when it is spent. */
-  refuel(): void;
+  allowance: Allowance;
 }
 
-export class TooCostly extends Error {}
-
-const MAX_STEPS = 30_000_000;
 /** ajv copies its list of errors at each reference, so a long list makes every step dearer. */
 const ERRORS_PER_STEP = 16;
 /** The formats are backtracking patterns, so they are not tried on longer text. */
 const MAX_FORMAT_CHARS = 2048;
-const METERED = ['$ref', '$dynamicRef', '$recursiveRef', 'allOf', 'anyOf', 'oneOf', 'properties'];
+const CHARS_PER_STEP = 8;
+/** Listing a large object's keys is slow. */
+const STEPS_PER_KEY = 8;
+const REFERENCES = ['$ref', '$dynamicRef', '$recursiveRef'];
+/** Keywords whose work grows with their own value, and those whose work grows with the data. */
+const OVER_SCHEMA = [
+  ...['allOf', 'anyOf', 'oneOf', 'not', 'if', 'properties', 'prefixItems', 'required'],
+  ...['dependencies', 'dependentRequired', 'dependentSchemas', 'pattern'],
+];
+const OVER_DATA = [
+  ...['items', 'additionalItems', 'unevaluatedItems', 'contains', 'minLength', 'maxLength', 'format'],
+  ...['additionalProperties', 'patternProperties', 'unevaluatedProperties', 'propertyNames'],
+  ...['minProperties', 'maxProperties'],
+];
+/** Keywords that put one subschema, whatever its size, in their value. */
+const SINGLE = /^(?:not|if|contains|propertyNames|additional|unevaluated)/;
 const CLASSES = { '7': Ajv, '2019-09': Ajv2019, '2020-12': Ajv2020 };
-
-const CACHED_PATTERNS = 256;
-const patterns = new Map<string, RE2JS>();
-
-export function compilePattern(source: string): RE2JS {
-  const pattern = patterns.get(source) ?? RE2JS.compile(RE2JS.translateRegExp(source));
-  if (!patterns.has(source) && patterns.size >= CACHED_PATTERNS) patterns.clear();
-  patterns.set(source, pattern);
-  return pattern;
-}
 
 /** Equal for equal values, whatever their key order. */
 export function canonical(value: unknown): string {
@@ -88,13 +89,14 @@ function recordBranches(ajv: Ajv, keyword: string): void {
 }
 
 /** ajv's own comparisons are quadratic in a list's length, and throw on a key named "valueOf". */
-function replaceComparisons(ajv: Ajv, spend: (steps: number) => void): void {
+function replaceComparisons(ajv: Ajv, allowance: Allowance): void {
   const keyOf = (value: unknown): string => {
     const key = canonical(value);
-    spend(key.length);
+    allowance.spend(key.length);
     return key;
   };
   const among = (allowed: unknown[]) => {
+    allowance.compile(1);
     const keys = new Set(allowed.map(canonical));
     return (data: unknown) => keys.has(keyOf(data));
   };
@@ -111,22 +113,43 @@ function replaceComparisons(ajv: Ajv, spend: (steps: number) => void): void {
   });
 }
 
+function sizeOf(data: unknown): number {
+  if (typeof data === 'string') return data.length / CHARS_PER_STEP;
+  return Array.isArray(data) ? data.length : Object.keys(data ?? {}).length * STEPS_PER_KEY;
+}
+
+/** How many subschemas or names a keyword's value lists. */
+function widthOf(keyword: string, value: unknown): number {
+  if (Array.isArray(value)) return value.length;
+  if (!isRecord(value) || keyword === 'items' || SINGLE.test(keyword)) return 1;
+  return Object.values(value).flat().length;
+}
+
+function meter(ajv: Ajv, allowance: Allowance): void {
+  for (const keyword of [...REFERENCES, ...OVER_SCHEMA, ...OVER_DATA]) {
+    extend(ajv, keyword, ({ gen, schema, data, it }) => {
+      const width = widthOf(keyword, schema);
+      const scoped = (ref: object) => gen.scopeValue('keyword', { ref });
+      allowance.compile(keyword === 'required' ? 1 : width);
+      // Each key is compared in turn with those that the schema has evaluated.
+      const each =
+        keyword === 'unevaluatedProperties' ? 1 + widthOf('properties', it.props) / STEPS_PER_KEY : width;
+      let steps = _`${width}`;
+      if (REFERENCES.includes(keyword)) steps = _`1 + errors / ${ERRORS_PER_STEP}`;
+      if (OVER_DATA.includes(keyword)) steps = _`1 + ${each} * ${scoped(sizeOf)}(${data})`;
+      gen.code(_`${scoped(allowance.spend)}(${steps}, errors)`);
+    });
+  }
+}
+
 /** An ajv that no schema or document can stall, and whose errors can be told apart by branch. */
-export function createEngine(draft: Draft, options: { formats: boolean; trustedPatterns?: boolean }): Engine {
-  let steps = MAX_STEPS;
-  const spend = (cost: number): void => {
-    steps -= cost;
-    if (steps < 0) throw new TooCostly();
-  };
-  const linearPattern = (source: string) => {
-    const pattern = compilePattern(source);
-    const test = (text: string): boolean => {
-      spend(text.length);
-      return pattern.test(text);
-    };
-    return { test, toString: () => source };
-  };
-  const regExp = options.trustedPatterns ? undefined : Object.assign(linearPattern, { code: 're2js' });
+export function createEngine(
+  draft: Draft,
+  options: { formats: boolean; trustedPatterns?: boolean; parts?: number },
+): Engine {
+  const allowance = new Allowance(options.parts ?? MAX_PARTS);
+  const linearPattern = Object.assign((source: string) => allowance.pattern(source), { code: 're2js' });
+  const regExp = options.trustedPatterns ? undefined : linearPattern;
   const ajv = new CLASSES[draft]({
     allErrors: true,
     verbose: true,
@@ -134,22 +157,15 @@ export function createEngine(draft: Draft, options: { formats: boolean; trustedP
     logger: false,
     ownProperties: true,
     inlineRefs: false,
+    loopRequired: 8,
     validateSchema: false,
     validateFormats: options.formats,
     formats: boundedFormats(),
     multipleOfPrecision: 8,
     code: { optimize: false, ...(regExp && { regExp }) },
   });
-  replaceComparisons(ajv, spend);
-  for (const keyword of METERED) {
-    extend(ajv, keyword, ({ gen, schema }) => {
-      const width = typeof schema === 'object' ? Object.keys(schema).length : 1;
-      gen.code(_`${gen.scopeValue('keyword', { ref: spend })}(${width} + errors / ${ERRORS_PER_STEP})`);
-    });
-  }
+  replaceComparisons(ajv, allowance);
+  meter(ajv, allowance);
   for (const keyword of ['anyOf', 'oneOf', 'contains']) recordBranches(ajv, keyword);
-  const refuel = (): void => {
-    steps = MAX_STEPS;
-  };
-  return { ajv, refuel };
+  return { ajv, allowance };
 }

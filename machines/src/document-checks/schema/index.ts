@@ -3,7 +3,8 @@ import { MissingRefError, type ValidateFunction } from 'ajv';
 import { RE2JSException } from 're2js';
 import { formatPath, type Path } from '../../json/index.ts';
 import type { Fault } from '../fault.ts';
-import { createEngine, type Draft, type Engine, TooCostly } from './engine.ts';
+import { MAX_PARTS, TooCostly } from './allowance.ts';
+import { createEngine, type Draft, type Engine } from './engine.ts';
 import { violations } from './violations.ts';
 
 /** Checks a value that is found at `base`. Calls share one allowance of steps. */
@@ -18,8 +19,8 @@ const META_IDS: Record<Draft, string> = {
 };
 
 export function checkerOf(engine: Engine, validate: ValidateFunction): Checker {
-  engine.refuel();
-  return (value, base) => violations(validate, value, base);
+  engine.allowance.refuel();
+  return (value, base) => violations(validate, engine.allowance, value, base);
 }
 
 const metaEngines: Partial<Record<Draft, Engine>> = {};
@@ -41,6 +42,8 @@ function draftOf(schema: unknown): Draft | null {
 }
 
 function causeOf(error: unknown): string {
+  if (error instanceof TooCostly)
+    return `it has over ${MAX_PARTS} parts, very large patterns or too many branches. Simplify it.`;
   if (error instanceof MissingRefError) {
     return `its reference "${excerpt(error.missingRef, 200)}" does not resolve. Nothing is fetched: put the target under "$defs".`;
   }
@@ -80,7 +83,7 @@ function compiled(schema: unknown): Compiled {
     cache.set(key, result);
     return result;
   } catch (error) {
-    return { problem: error instanceof TooCostly ? 'it branches too much to be checked.' : causeOf(error) };
+    return { problem: causeOf(error) };
   }
 }
 

@@ -2,8 +2,8 @@ import { excerpt, isRecord, nearestName } from '@assay/contracts';
 import type { ErrorObject, ValidateFunction } from 'ajv';
 import { formatPath, type Key, type Path, parsePointer } from '../../json/index.ts';
 import { type Fault, quoted } from '../fault.ts';
+import { type Allowance, MAX_ERRORS, TooCostly } from './allowance.ts';
 import { withoutNoise } from './branches.ts';
-import { TooCostly } from './engine.ts';
 
 const VALUES_CHARS = 300;
 /** Keywords that only adding something can satisfy. */
@@ -27,13 +27,32 @@ function nameOf(path: Path): string {
   return typeof path.at(-1) === 'number' ? `An item of ${name}` : name.replace(/^t/, 'T');
 }
 
-function unknownKey(error: ErrorObject, path: Path, key: string): Fault {
-  const absent = Object.keys(error.parentSchema?.properties ?? {}).filter(
-    (name) => !Object.hasOwn(error.data as object, name),
-  );
-  const slashed = Object.keys(error.parentSchema?.patternProperties ?? {}).some((pattern) =>
-    /^\^\\?\/$/.test(pattern),
-  );
+const shownObjects = new WeakMap<object, string>();
+
+/** A part of the schema, briefly. It may be huge, and be named by thousands of errors. */
+function shown(value: unknown): string {
+  if (typeof value === 'string') return JSON.stringify(value.slice(0, VALUES_CHARS));
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  const text = shownObjects.get(value) ?? excerpt(JSON.stringify(value), VALUES_CHARS);
+  shownObjects.set(value, text);
+  return text;
+}
+
+function listed(values: unknown[], separator: string): string {
+  let text = '';
+  for (const value of values) {
+    if (text.length > VALUES_CHARS) break;
+    text += (text && separator) + shown(value);
+  }
+  return excerpt(text, VALUES_CHARS);
+}
+
+function unknownKey(error: ErrorObject, path: Path, key: string, allowance: Allowance): Fault {
+  const { properties = {}, patternProperties = {} } = error.parentSchema ?? {};
+  const absent = allowance
+    .candidates(() => Object.keys(properties))
+    .filter((name) => !Object.hasOwn(error.data as object, name));
+  const slashed = ['^/', '^\\/'].some((pattern) => Object.hasOwn(patternProperties, pattern));
   const meant = slashed ? `/${key}` : nearestName(key, absent);
   return {
     path: [...path, key],
@@ -45,20 +64,19 @@ function unknownKey(error: ErrorObject, path: Path, key: string): Fault {
 
 function demandOf({ keyword, params, schema, message, parentSchema }: ErrorObject): string {
   if (keyword === 'type') return `must be of type ${[params.type].flat().join(' or ')}`;
-  if (keyword === 'const') return `must be ${excerpt(JSON.stringify(schema), VALUES_CHARS)}`;
-  if (keyword === 'enum')
-    return `must be one of ${excerpt(JSON.stringify(schema).slice(1, -1), VALUES_CHARS)}`;
+  if (keyword === 'const') return `must be ${shown(schema)}`;
+  if (keyword === 'enum') return `must be one of ${listed(schema as unknown[], ',')}`;
   if (keyword === 'false schema') return 'is not allowed here';
   if (keyword !== 'not') return excerpt(message ?? `breaks "${keyword}"`, VALUES_CHARS);
   const { required } = parentSchema?.not ?? {};
-  if (Array.isArray(required)) return `must not have ${required.map(quoted).join(' together with ')}`;
-  return `must not match ${excerpt(JSON.stringify(schema), VALUES_CHARS)}`;
+  if (Array.isArray(required)) return `must not have ${listed(required, ' together with ')}`;
+  return `must not match ${shown(schema)}`;
 }
 
-function faultOf(error: ErrorObject, path: Path): Fault {
+function faultOf(error: ErrorObject, path: Path, allowance: Allowance): Fault {
   const { keyword, params, propertyName } = error;
   const extra = params.additionalProperty ?? params.unevaluatedProperty;
-  if (extra !== undefined) return unknownKey(error, path, extra);
+  if (extra !== undefined) return unknownKey(error, path, extra, allowance);
   if (keyword === 'required') {
     const names = [params.missingProperty].flat().map(quoted).join(' or ');
     return {
@@ -107,13 +125,19 @@ function withoutEchoes(errors: ErrorObject[], schema: unknown): ErrorObject[] {
 }
 
 /** One fault for each way in which `value`, found at `base`, breaks its schema. */
-export function violations(validate: ValidateFunction, value: unknown, base: Path = []): Fault[] {
+export function violations(
+  validate: ValidateFunction,
+  allowance: Allowance,
+  value: unknown,
+  base: Path = [],
+): Fault[] {
   try {
     if (validate(value)) return [];
+    if ((validate.errors?.length ?? 0) > MAX_ERRORS) throw new TooCostly();
   } catch (error) {
     if (!(error instanceof TooCostly || error instanceof RangeError)) throw error;
     const description =
-      'Checking was stopped: the schema loops or branches too much, or there are too many violations.';
+      'Checking was stopped: the schema is too costly for this document, or there are too many violations.';
     return [{ path: base, description, suggestion: 'Simplify the schema.', omission: true }];
   }
   const faults = new Map<string, Fault>();
@@ -123,7 +147,11 @@ export function violations(validate: ValidateFunction, value: unknown, base: Pat
   for (const error of errors) {
     // Whatever else is said of a value of the wrong type follows from that.
     if (error.keyword !== 'type' && mistyped.has(error.instancePath)) continue;
-    const fault = faultOf(error, [...base, ...follow(value, parsePointer(error.instancePath)).path]);
+    const fault = faultOf(
+      error,
+      [...base, ...follow(value, parsePointer(error.instancePath)).path],
+      allowance,
+    );
     faults.set(formatPath(fault.path) + fault.description, fault);
   }
   return [...faults.values()];
