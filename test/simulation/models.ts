@@ -50,8 +50,8 @@ function revised(world, kind, before, does) {
   const parts = { ...before };
   for (const part of PARTS) {
     const sound = String(parts[part]).startsWith('good');
-    if (sound ? kind !== 'json' && random.chance(0.2) : random.chance(0.8))
-      parts[part] = newValue(world, kind, 0.4);
+    if (sound ? kind !== 'json' && random.chance(0.25) : random.chance(0.8))
+      parts[part] = newValue(world, kind, 0.5);
   }
   const strays = kind !== 'text' && does('drafter changes locked parts');
   if (strays && kind === 'change') return WRITE.change(parts) + fileDiff(LOCKED_FILE, ['stray();']);

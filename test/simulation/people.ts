@@ -1,5 +1,5 @@
 import { SUBJECTS } from '@assay/contracts';
-import { jsonOf, jsonPacket } from '@assay/runtime/bus';
+import { jsonOf, jsonPacket, sha256 } from '@assay/runtime/bus';
 import { memoryBus } from '../bus/memory-bus.ts';
 import { Host } from '../bus/time.ts';
 import { someOf } from './faults.ts';
@@ -17,8 +17,11 @@ const RECIPES = {
   locked: { kind: 'json', leastScore: 95 },
   panel: { kind: 'change', blocking: ['critical'] },
 };
-const DEFAULTS = { revisions: 3, seconds: 90, clearedBy: ['model'], blocking: ['critical', 'high'] };
+const DEFAULTS = { revisions: 3, seconds: 60, clearedBy: ['model'], blocking: ['critical', 'high'] };
 const OFTEN = ['plain', 'escalating', 'locked', 'panel'];
+const FILES = Buffer.from('A snapshot, which no job opens.');
+const SNAPSHOT = { key: 'files', chunks: 1, sha256: sha256(FILES) };
+export const CALLERS_SPAN = '00000000000000aa';
 const REQUEST_MS = 20_000;
 const ASK_MS = 400_000;
 
@@ -45,6 +48,7 @@ function newTask(world, id) {
     draft: sometimes(0.25, () => newWork(world, facts.kind)),
     schema: facts.kind === 'json' ? SCHEMA : undefined,
     panel: facts.kind === 'change' ? { add: someOf(random, ['bugbot', 'security-review'], 0.6) } : undefined,
+    workspace: facts.kind === 'change' ? { snapshot: SNAPSHOT } : undefined,
     maxRevisions: sometimes(0.4, () => random.between(0, 2)),
     escalate: sometimes(0.2, () => false),
     budget: sometimes(0.25, () =>
@@ -100,7 +104,8 @@ export class People {
   planTasks() {
     const world = this.#world;
     const { random } = world;
-    for (let left = random.pick([1, 1, 2, 2, 3]); left > 0; left--) {
+    world.broker.store(SUBJECTS.upload(SNAPSHOT.key, 0), { body: FILES, headers: {} });
+    for (let left = random.pick([1, 1, 1, 1, 2, 3]); left > 0; left--) {
       const task = newTask(world, random.chance(0.7) ? `run-${left}` : undefined);
       const atMs = random.duration(5, 5000);
       const around = () => Math.max(5, atMs + random.pick([-1, 1, 1]) * random.duration(1, 20_000));
@@ -162,7 +167,7 @@ export class People {
 
   async #submit(task) {
     const world = this.#world;
-    const headers = task.traceId ? { traceparent: `00-${task.traceId}-00000000000000aa-01` } : {};
+    const headers = task.traceId ? { traceparent: `00-${task.traceId}-${CALLERS_SPAN}-01` } : {};
     if (world.random.chance(0.3) && world.count('ask')) {
       // A lost reply must not hold up the end, so nobody waits for this one.
       void this.request(SUBJECTS.ask, task.body, headers, ASK_MS).then((reply) =>

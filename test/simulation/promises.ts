@@ -1,12 +1,13 @@
 import { isDeepStrictEqual as same } from 'node:util';
+import { CALLERS_SPAN } from './people.ts';
 import { isFinal } from './witness.ts';
 import { checkFaults, LOCKED_FILE, PARTS, partsOf } from './works.ts';
 
 // Each oracle yields what is wrong. Promises 4 and 6 are judged at each model call, in `witness.ts`.
 
 const PENALTY = { critical: 40, high: 20, medium: 5, low: 1 };
-/** A missing worker is noticed at a tick, so a run can pass its deadline by this much. */
-const TICK_SLACK_MS = 20_000;
+/** A run may wait for a missing worker for its whole budget, and that is noticed only at a tick. */
+const ABSENCE_SLACK_MS = 20_000;
 
 const sum = (items, amountOf) => items.reduce((total, item) => total + amountOf(item), 0);
 const roundsOf = ({ record }) => record.run?.context.rounds ?? [];
@@ -149,7 +150,8 @@ function* withinBounds(world, run, { revisions, usage }) {
     yield `it spent ${tokens} tokens, which is over its budget`;
   if (usage.calls > calls.length || tokens > served) yield 'it counted a call twice';
   const limitMs = (budget.seconds ?? task.seconds) * 1000;
-  if (run.record.run.context.spent.ms > limitMs + TICK_SLACK_MS) yield 'it ran on past its deadline';
+  const absentMs = world.faults > 0 ? limitMs + ABSENCE_SLACK_MS : 0;
+  if (run.record.run.context.spent.ms > limitMs + absentMs) yield 'it ran on past its deadline';
   // With no fault, no job is done twice, so the models' own account is the run's.
   if (world.faults > 0 || run.record.result.status === 'cancelled') return;
   if (usage.calls !== calls.length || tokens !== served)
@@ -164,15 +166,17 @@ function* oneTrace({ witness, faults }, run, { traceId }) {
   const stray = own.find((span) => span.traceId !== traceId);
   if (stray) yield `its span "${stray.name}" is in another trace`;
   const roots = own.filter(({ name }) => /^run( (?!checks)|$)/.test(name));
-  if (new Set(roots.map(({ spanId }) => spanId)).size !== 1) yield `it has ${roots.length} root spans`;
-  if (faults === 0 && roots.length > 1) yield 'its root span was sent twice';
+  // A process that dies takes its unsent spans with it.
+  const rootMayBeLost = run.writes.at(-1).host.dead;
+  if (roots.length > 1 || (roots.length === 0 && !rootMayBeLost)) yield `it has ${roots.length} root spans`;
 
   const spans = witness.spans.filter((span) => span.traceId === traceId);
-  const known = new Set([...spans.map(({ spanId }) => spanId), '00000000000000aa', undefined]);
-  // A worker that dies takes its job's open span with it. Every other span must find its parent.
-  const orphan = spans.find(
-    ({ name, parentId }) => !known.has(parentId) && (faults === 0 || !/^(chat|authorise|check) /.test(name)),
-  );
+  const known = new Set([...spans.map(({ spanId }) => spanId), CALLERS_SPAN, undefined]);
+  const parentMayBeLost = ({ name }) => {
+    if (/^(chat|authorise|check) /.test(name)) return faults > 0;
+    return /^(round|wait) /.test(name) ? rootMayBeLost : run.writes.some(({ heard }) => !heard);
+  };
+  const orphan = spans.find((span) => !known.has(span.parentId) && !parentMayBeLost(span));
   if (orphan) yield `its span "${orphan.name}" has no parent`;
 }
 

@@ -22,6 +22,7 @@ const ENV = { ASSAY_CONFIG: FOLDER, ASSAY_CACHE: FOLDER, ASSAY_MODEL: 'simulated
 const AFTERMATH_MS = 125_000;
 /** Far longer than all the budgets and waits of one seed together. */
 const PATIENCE_MS = 3_600_000;
+const OUTLIVE_RUNS = [STREAMS.grants, STREAMS.poison, STREAMS.uploads];
 
 /** What a full run of seeds must reach at least once. */
 export const GOALS = {
@@ -41,13 +42,21 @@ export const GOALS = {
   ],
 };
 
-export const loadSetting = async () => ({ config: await requireConfig(ENV), policy: loadPolicy(ENV).policy });
+export async function loadSetting() {
+  const config = await requireConfig(ENV);
+  // A change must be made with tools, but tools use the disk. Without them the model replies with its diff.
+  const { plan } = config.catalog.recipes.find((recipe) => recipe.plan.recipe === 'panel');
+  plan.writer.tools = plan.revision.writer.tools = [];
+  // Every record and job holds the prompts, which no simulated model reads.
+  for (const id of Object.keys(config.catalog.prompts)) config.catalog.prompts[id] = `The ${id} prompt.`;
+  return { config, policy: loadPolicy(ENV).policy };
+}
 
 function newWorld(seed, setting, history) {
   const random = seeded(seed);
   const timeline = new Timeline();
   const startMs = timeline.nowMs;
-  const capacity = { activeRuns: random.pick([1, 2, 8]), intakeBytes: random.chance(0.05) ? 400 : 1e6 };
+  const capacity = { activeRuns: random.pick([1, 2, 8]), intakeBytes: random.chance(0.05) ? 500 : 1e6 };
   const world = {
     ...setting,
     random,
@@ -119,8 +128,7 @@ async function readAndErase(world) {
   await timeline.run(() => people.busy === 0);
   for (const { name, messages } of broker.streams.values()) {
     const [left] = messages.values();
-    if (left && name !== STREAMS.grants && name !== STREAMS.poison)
-      world.breach('purge', `${left.subject} is left`);
+    if (left && !OUTLIVE_RUNS.includes(name)) world.breach('purge', `${left.subject} is left`);
   }
 }
 

@@ -10,7 +10,7 @@ const textOf = (body) => Buffer.from(body.buffer, body.byteOffset, body.length).
 export class Witness {
   /** Every task that the broker took. */
   intake = [];
-  /** By id: `{ task, record, results, published, tokens, jobs }`. */
+  /** By id: its task, its latest record, and what was written and published for it. */
   runs = new Map();
   calls = [];
   spans = [];
@@ -18,6 +18,7 @@ export class Witness {
   replies = [];
   #world;
   #permits = new Map();
+  #writes = new WeakMap();
 
   constructor(world) {
     this.#world = world;
@@ -34,7 +35,7 @@ export class Witness {
     return this.queued().length > 0;
   }
 
-  /** Counts the yeses that reach a host, each of which is good for one call. */
+  /** Counts the yeses that reach a host, each of which is good for one call, and notes who writes what. */
   tap(bus, host) {
     const request = async (subject, packet, timeoutMs) => {
       const reply = await bus.request(subject, packet, timeoutMs);
@@ -45,7 +46,15 @@ export class Witness {
       }
       return reply;
     };
-    return { ...bus, request };
+    const store = async (subject, packet, options) => {
+      const write = this.#writes.get(packet.body) ?? { host, tries: 0, heard: false };
+      this.#writes.set(packet.body, write);
+      write.tries++;
+      const seq = await bus.store(subject, packet, options);
+      write.heard = write.tries === 1;
+      return seq;
+    };
+    return { ...bus, request, store };
   }
 
   called(host, task, prompt, cost) {
@@ -104,20 +113,19 @@ export class Witness {
       this.intake.push({ seq, task });
       world.people.queued(task.body.id ?? `_${seq}`);
     } else if (stream === STREAMS.runs)
-      this.#committed(tokens[1], this.#valueOf(message, `blob.${tokens[1]}.*`));
+      this.#committed(tokens[1], this.#valueOf(message, `blob.${tokens[1]}.*`), this.#writes.get(body));
     else if (stream === STREAMS.audit && jsonOf(body).decision === 'allow')
       this.runs.get(tokens[1]).allowances++;
     else if (tokens[0] === 'job') this.runs.get(tokens[3]).jobs.push({ stream, subject, seq });
-    else if (tokens[1] === 'reply') this.runs.get(tokens[3]).answered.add(tokens[4]);
     if (tokens[0] === 'job' && !message.headers['Assay-Encoding'] && textOf(body).includes(REASONING))
       world.breach(6, `${subject} holds the drafter's reasoning`);
   }
 
-  #committed(id, record) {
+  #committed(id, record, write) {
     const { breach, people, note } = this.#world;
     if (!this.runs.has(id)) {
       const { task } = this.intake.find(({ seq }) => seq === record.intake.seq);
-      this.runs.set(id, { id, task, waits: [], published: [], jobs: [], answered: new Set(), allowances: 0 });
+      this.runs.set(id, { id, task, waits: [], writes: [], published: [], jobs: [], allowances: 0 });
     }
     const run = this.runs.get(id);
     const { result } = record;
@@ -129,6 +137,7 @@ export class Witness {
     const now = drafts(record);
     if (drafts(run.record).some((work, index) => work !== now[index])) breach(1, `${id} lost a stored draft`);
     run.record = record;
+    run.writes.push(write);
     if (isFinal(result)) run.jobsAtEnd = [...run.jobs];
     else if (result) {
       run.waits.push(result);

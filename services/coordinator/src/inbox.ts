@@ -67,12 +67,13 @@ export class Inbox {
     const { chassis } = this.#runs;
     const reply = JobReply.safeParse(await unpack(chassis.bus, SHELVES.working(id), delivery)).data;
     const readable = reply !== undefined && reply.token === token;
-    if (!readable)
-      await recordPoison(chassis, 'coordinator', delivery, 'It is not a reply to the job that it names.');
-    await this.#runs.apply(id, ({ context }) => {
+    await this.#runs.apply(id, async ({ context }) => {
       // The broker vouches for the role in the subject, so no worker can answer for another.
       if (!context.steps.some((step) => step.token === token && WORKER_OF[step.type] === role)) return null;
       if (readable) return { type: 'job.answered', reply, ...this.#runs.moment() };
+      // A run that has just ended has cleared the reply's chunks, and only a stale copy of it still waits.
+      if ((await this.#runs.store.load(id))?.record.result) return null;
+      await recordPoison(chassis, 'coordinator', delivery, 'It is not a reply to the job that it names.');
       const message = `The ${role}'s reply could not be read. Run the same version of every service.`;
       return { type: 'run.broke', error: { code: 'internal', message }, ...this.#runs.moment() };
     });

@@ -1,4 +1,12 @@
-import { HEADERS, type Progress, type RunRecord, type Step, SUBJECTS } from '@assay/contracts';
+import {
+  HEADERS,
+  type Progress,
+  type RunRecord,
+  type Step,
+  SUBJECTS,
+  WORKERS,
+  type Worker,
+} from '@assay/contracts';
 import { jobOf, WORKER_OF } from '@assay/machines/run';
 import {
   clearShelf,
@@ -43,8 +51,11 @@ export class Outbox {
     for (const event of progress) bus.publish(SUBJECTS.events(id), jsonPacket({ v: 1, id, at, ...event }));
   }
 
-  /** After a commit: only what is new since `before`. */
-  async publish(before: RunRecord | undefined, after: RunRecord): Promise<void> {
+  /** After a commit: only what is new since `before`. `answered` is the step whose reply caused it. */
+  async publish(before: RunRecord | undefined, after: RunRecord, answered: string | null): Promise<void> {
+    const kept = new Set([answered, ...(after.run?.context.steps.map(({ token }) => token) ?? [])]);
+    const abandoned = stepsOut(before).filter(({ token }) => !kept.has(token));
+    await Promise.all(abandoned.map((step) => this.#withdraw(WORKER_OF[step.type], jobSubject(after, step))));
     const earlier = new Set(stepsOut(before).map(({ token }) => token));
     await Promise.all(stepsOut(after).map((step) => earlier.has(step.token) || this.#issue(after, step)));
     if (epochOf(after) !== epochOf(before)) await this.#setTimer(after);
@@ -63,6 +74,8 @@ export class Outbox {
         (await this.#store.load(record.summary.id))?.seq === seq;
       if (lost) await this.#issue(record, step);
     }
+    if (isFinal(record) && record.run)
+      await Promise.all(WORKERS.map((role) => this.#withdrawAll(record, role)));
     if (epochOf(record) > 0) await this.#setTimer(record);
     if (record.result) await this.#settle(record);
   }
@@ -72,11 +85,21 @@ export class Outbox {
     return (await this.#chassis.bus.read(STREAMS.inbox, { subject })) !== null;
   }
 
-  /** Takes back the jobs of steps that the run gave up on, and aborts those in hand. */
-  async withdraw(record: RunRecord, steps: Step[]): Promise<void> {
+  /** Takes back a job that its run gave up on, and aborts it if it is in hand. */
+  async #withdraw(role: Worker, subject: string): Promise<void> {
     const { bus } = this.#chassis;
-    for (const step of steps) await bus.purge(STREAMS.jobs(WORKER_OF[step.type]), jobSubject(record, step));
-    for (const { token } of steps) bus.publish(INSIDE.abort(token), EMPTY);
+    await bus.purge(STREAMS.jobs(role), subject);
+    bus.publish(INSIDE.abort(subject.slice(subject.lastIndexOf('.') + 1)), EMPTY);
+  }
+
+  /** An ended run no longer names its steps, so their jobs are found in the queue. */
+  async #withdrawAll({ summary, lane }: RunRecord, role: Worker): Promise<void> {
+    const which = { subject: INSIDE.job(role, lane, summary.id, '*') };
+    for (;;) {
+      const job = await this.#chassis.bus.read(STREAMS.jobs(role), which);
+      if (!job) return;
+      await this.#withdraw(role, job.subject);
+    }
   }
 
   async #issue(record: RunRecord, step: Step): Promise<void> {
@@ -113,7 +136,8 @@ export class Outbox {
     if (isFinal(record)) bus.publish(SUBJECTS.results(result.id), packet);
     for (const asker of askers) bus.publish(asker, packet);
     await bus.flush();
-    if (intake.receipt) await bus.release(intake.receipt);
     if (isFinal(record) && run && record.bulky) await clearShelf(bus, SHELVES.working(result.id));
+    // Last, since the task's message may be all that would bring a coordinator back to this run.
+    if (intake.receipt) await bus.release(intake.receipt);
   }
 }

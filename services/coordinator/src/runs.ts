@@ -3,7 +3,7 @@ import { type Advance, advance, type Moment, type RunInput, resultOf } from '@as
 import { StoreConflict } from '@assay/runtime/bus';
 import type { Chassis } from '@assay/runtime/service';
 import { type Attributes, messagingAttributes, SpanKind, startSpan } from '@assay/runtime/telemetry';
-import { Outbox, stepsOut } from './outbox.ts';
+import { Outbox } from './outbox.ts';
 import { isFinal, RunStore, type Saved } from './store.ts';
 import { endStage, endTrace, stageOf, stageSpan } from './tracing.ts';
 import { isoTime, summaryOf } from './views.ts';
@@ -42,7 +42,7 @@ export class Runs {
 
   constructor(chassis: Chassis) {
     this.chassis = chassis;
-    this.store = new RunStore(chassis.bus);
+    this.store = new RunStore(chassis);
     this.outbox = new Outbox(chassis, this.store);
   }
 
@@ -53,7 +53,9 @@ export class Runs {
   /** Stores a new run. Null when its id is taken. */
   async create(record: RunRecord, progress: Progress[]): Promise<Saved | null> {
     try {
-      return await this.#commit(undefined, record, progress);
+      const committed = await this.#commit(undefined, record, progress);
+      await this.outbox.publish(undefined, committed.record, null);
+      return committed;
     } catch (error) {
       if (error instanceof StoreConflict) return null;
       throw error;
@@ -120,10 +122,11 @@ export class Runs {
       hop.setAttribute('assay.next', run.phase).end();
       if (stageEnds) endStage(before, run, this.chassis.clock.nowMs());
     });
-    const kept = new Set(run.context.steps.map(({ token }) => token));
-    const answered = input.type === 'job.answered' ? input.reply.token : null;
-    const abandoned = stepsOut(before).filter(({ token }) => token !== answered && !kept.has(token));
-    if (abandoned.length > 0) await this.outbox.withdraw(before, abandoned);
+    await this.outbox.publish(
+      before,
+      committed.record,
+      input.type === 'job.answered' ? input.reply.token : null,
+    );
     return committed;
   }
 
@@ -142,7 +145,6 @@ export class Runs {
       this.chassis.log.info({ run: summary.id, trace_id: traceId, status, reason }, 'Run settled');
     }
     this.outbox.report(summary.id, [...progress, ...closingEvents(run, result)]);
-    await this.outbox.publish(saved?.record, committed.record);
     return committed;
   }
 }

@@ -9,11 +9,18 @@ import {
   pack,
   SHELVES,
   STREAMS,
+  StoreConflict,
+  type Stored,
+  StoreFull,
   unpack,
 } from '@assay/runtime/bus';
+import type { Chassis, Clock } from '@assay/runtime/service';
 
 const SUMMARY_HEADER = 'Assay-Summary';
+const WRITE_HEADER = 'Assay-Write';
 const CACHED_RUNS = 2048;
+const WRITE_TRIES = 30;
+const WRITE_AGAIN_MS = 500;
 
 export interface Saved {
   record: RunRecord;
@@ -29,11 +36,13 @@ export const summaryIn = ({ headers }: Packet): RunSummary | undefined =>
 /** The runs in the broker. Any coordinator may write any run: a write on a stale read fails. */
 export class RunStore {
   readonly #bus: Bus;
+  readonly #clock: Clock;
   readonly #cache = new Map<string, Saved>();
   readonly #turns = new Map<string, Promise<unknown>>();
 
-  constructor(bus: Bus) {
+  constructor({ bus, clock }: Chassis) {
     this.#bus = bus;
+    this.#clock = clock;
   }
 
   /** One run's messages are handled one at a time, since a reply can overtake the receipt of its own job. */
@@ -52,13 +61,15 @@ export class RunStore {
   }
 
   async load(id: string): Promise<Saved | null> {
-    const stored = await this.#bus.read(STREAMS.runs, { subject: INSIDE.run(id) });
+    const stored = await this.#read(id);
     if (this.#cache.get(id)?.seq !== stored?.seq) this.#cache.delete(id);
     if (!stored) return null;
     const status = summaryIn(stored)?.status;
     const shelf = status === 'running' || status === 'waiting' ? SHELVES.working(id) : SHELVES.final(id);
     const parsed = RunRecord.safeParse(await unpack(this.#bus, shelf, stored));
     if (parsed.success) return { record: parsed.data, seq: stored.seq };
+    // A run that has just ended or been erased takes the chunks of its earlier entry with it.
+    if (isShelved(stored) && (await this.#read(id))?.seq !== stored.seq) return this.load(id);
     throw new Error(
       `Run ${id} cannot be read; a newer version of Assay may have stored it. ${parsed.error.message}`,
     );
@@ -68,15 +79,43 @@ export class RunStore {
   async commit(record: RunRecord, afterSeq: number): Promise<Saved> {
     const { id } = record.summary;
     this.#cache.delete(id);
-    const headers = { [SUMMARY_HEADER]: Buffer.from(JSON.stringify(record.summary)).toString('base64') };
+    const headers = {
+      [SUMMARY_HEADER]: Buffer.from(JSON.stringify(record.summary)).toString('base64'),
+      [WRITE_HEADER]: this.#clock.nonce(),
+    };
     const shelf = isFinal(record) ? SHELVES.final(id) : SHELVES.working(id);
     const packet = await pack(this.#bus, shelf, record, headers);
     if (isShelved(packet) && !record.bulky) return this.commit({ ...record, bulky: true }, afterSeq);
-    const saved = { record, seq: await this.#bus.store(INSIDE.run(id), packet, { expectSeq: afterSeq }) };
+    const saved = { record, seq: await this.#write(id, packet, afterSeq) };
     if (record.result === null && isPlain(packet)) {
       if (this.#cache.size >= CACHED_RUNS) this.#cache.delete(this.#cache.keys().next().value ?? '');
       this.#cache.set(id, saved);
     }
     return saved;
+  }
+
+  #read(id: string): Promise<Stored | null> {
+    return this.#bus.read(STREAMS.runs, { subject: INSIDE.run(id) });
+  }
+
+  /**
+   * Only the writer sends a change's events, spans and metrics, so it must learn whether its write landed.
+   * Sending it again is safe, and a conflict may then be with the first copy.
+   */
+  async #write(id: string, packet: Packet, expectSeq: number): Promise<number> {
+    const send = () =>
+      this.#bus.store(INSIDE.run(id), packet, { expectSeq }).catch(async (error: unknown) => {
+        const last = error instanceof StoreConflict ? await this.#read(id) : null;
+        if (last && last.headers[WRITE_HEADER] === packet.headers[WRITE_HEADER]) return last.seq;
+        throw error;
+      });
+    for (let tries = 1; ; tries++) {
+      try {
+        return await send();
+      } catch (error) {
+        if (error instanceof StoreConflict || error instanceof StoreFull || tries >= WRITE_TRIES) throw error;
+        await this.#clock.sleep(WRITE_AGAIN_MS);
+      }
+    }
   }
 }

@@ -50,7 +50,7 @@ export class StoreFull extends Error {}
 /** All that services need of the broker. Any call may throw, and a store that threw may still have landed. */
 export interface Bus {
   store(subject: string, packet: Packet, options?: StoreOptions): Promise<number>;
-  /** The last message on a subject, or the one with a sequence number. Never from a lagging replica. */
+  /** The last message on a subject (wildcards allowed), or the one with a sequence number. Never from a lagging replica. */
   read(stream: string, which: { subject: string } | { seq: number }): Promise<Stored | null>;
   scan(
     stream: string,

@@ -5,6 +5,7 @@ import type { Workbench } from '@assay/machines/ports';
 import {
   type Delivery,
   INSIDE,
+  isShelved,
   jsonOf,
   jsonPacket,
   LANES,
@@ -28,6 +29,7 @@ const REMEMBERED_JOBS = 4096;
 const STORE_AGAIN_MS = 500;
 const PENDING_TIMEOUT_MS = 1000;
 const HAND_BACK: Settlement = { retryInMs: 0 };
+const LOOK_AGAIN: Settlement = { retryInMs: 1000 };
 const CANCELLED = new Error('The run has ended.');
 const LEASE_LOST = new Error('Another copy may have this job.');
 const STOPPING = new Error('The service is stopping.');
@@ -99,6 +101,8 @@ class JobTaker {
     if (delivery.attempt > 1 && !(await this.#mayBePending(address))) return 'ack';
     const { role } = this.#options;
     const parsed = Job.safeParse(await unpack(this.#chassis.bus, SHELVES.working(address.runId), delivery));
+    // Its chunks are gone if its run has just ended, which the next attempt finds out.
+    if (!parsed.success && isShelved(delivery) && delivery.attempt < MOST_ATTEMPTS) return LOOK_AGAIN;
     let reply: JobReply;
     if (parsed.success && delivery.attempt <= MOST_ATTEMPTS) {
       reply = await this.#perform(parsed.data, delivery, signal);
