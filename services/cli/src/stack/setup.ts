@@ -15,6 +15,7 @@ import { dataFolder, numberSetting, switchSetting, textSetting } from '@assay/ru
 import type { Log } from '@assay/runtime/telemetry';
 
 export const LOOPBACK = '127.0.0.1';
+const ROUTE_PORT = 6222;
 const MEBIBYTE = 1024 * 1024;
 /** Enough to keep a model busy, and few enough that early tasks finish while later ones wait. */
 const RUNS_PER_MODEL_SLOT = 4;
@@ -41,6 +42,29 @@ export function writeAtomically(file: string, text: string, mode: number): void 
   renameSync(`${file}.${process.pid}`, file);
 }
 
+/** For `ASSAY_CLUSTER_ROUTES`: every node's `host:port`, so that one file serves them all. */
+function clusterOf(env: Env): object | undefined {
+  const nodes = textSetting(env, 'ASSAY_CLUSTER_ROUTES')
+    ?.split(/[\s,]+/)
+    .filter(Boolean);
+  if (!nodes) return undefined;
+  const wrong = nodes.find((node) => !/^([\w.-]+|\[[\da-f:]+\]):\d{1,5}$/i.test(node));
+  if (wrong !== undefined) {
+    throw new UserError(
+      `ASSAY_CLUSTER_ROUTES has "${wrong}". List every node as host:port, such as nats-1:${ROUTE_PORT},nats-2:${ROUTE_PORT},nats-3:${ROUTE_PORT}.`,
+    );
+  }
+  const password = ensurePassword(env, 'route');
+  return {
+    name: 'assay',
+    listen: `0.0.0.0:${nodes[0]?.split(':').at(-1)}`,
+    authorization: { user: 'route', password },
+    routes: nodes.map((node) => `nats-route://route:${password}@${node}`),
+    // The addresses that nodes know each other by may mean nothing to a client.
+    no_advertise: true,
+  };
+}
+
 /** Makes any password that is missing, and writes the broker's settings. Returns the path of those. */
 export function writeBrokerConfig(env: Env, mode = 0o600): string {
   const { open } = exposureOf(env);
@@ -51,6 +75,7 @@ export function writeBrokerConfig(env: Env, mode = 0o600): string {
   const syncInterval = textSetting(env, 'ASSAY_SYNC_INTERVAL');
   const config = {
     ...brokerAccounts(passwords, open),
+    cluster: clusterOf(env),
     ...(syncInterval && { jetstream: { sync_interval: syncInterval } }),
   };
   const file = join(dataFolder(env), 'broker', 'nats.conf');
@@ -69,7 +94,8 @@ export async function provisionWith(connection: Parameters<typeof provision>[0],
     ),
     intakeBytes: Math.floor(numberSetting(env, 'ASSAY_QUEUE_MB', 512) * MEBIBYTE),
   };
-  await provision(connection, capacity, Math.floor(numberSetting(env, 'ASSAY_REPLICAS', 1)));
+  const replicas = Math.floor(numberSetting(env, 'ASSAY_REPLICAS', 0));
+  await provision(connection, capacity, replicas || undefined);
 }
 
 export async function setUpStreams(env: Env, log: Log): Promise<void> {

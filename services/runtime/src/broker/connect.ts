@@ -9,6 +9,11 @@ import { storedPassword } from './secrets.ts';
 
 const RETRY_MS = 100;
 const COMPLAIN_EVERY = 50;
+/** A node that has frozen or lost power closes no socket. This leaves it for another before a lease runs out. */
+const LIVENESS = { pingInterval: 1000, maxPingOut: 4, timeout: 3000 };
+/** With this many pings out, the first has waited two seconds. */
+const SILENT_PINGS = 3;
+const TLS_FAULT = /certificate|\btls\b|\bssl\b|key values|PEM|doesn't exist/i;
 
 /** The credentials in the settings, or else the user's own from the data folder. */
 export function accessFor(env: Env, user: User): BrokerAccess {
@@ -17,19 +22,31 @@ export function accessFor(env: Env, user: User): BrokerAccess {
   return password ? { ...access, user, password } : access;
 }
 
+/** Why no amount of waiting would help, if that is so. */
+function hopeless(error: unknown, user: User): string | undefined {
+  if (error instanceof AuthorizationError) {
+    return `The broker refused the ${user}'s credentials. Point ASSAY_DATA at the stack's data folder, or set ASSAY_NATS_USER and ASSAY_NATS_PASSWORD, or ASSAY_NATS_CREDS.`;
+  }
+  const cause = messageOf(error).trim();
+  // A broker that stops in the middle of a handshake is only restarting.
+  if (!TLS_FAULT.test(cause) || cause.includes('socket disconnected')) return undefined;
+  return `TLS with the broker failed: ${cause}. Check ASSAY_NATS_CA, ASSAY_NATS_CERT and ASSAY_NATS_KEY.`;
+}
+
 /** Waits for the broker for as long as it takes, since services and broker start in any order. */
 export async function connectAs(user: User, env: Env, log: Log): Promise<NatsConnection> {
   for (let attempt = 1; ; attempt++) {
     const options = connectionOptions(accessFor(env, user));
     try {
-      return await connect({ ...options, name: `assay-${user}`, inboxPrefix: inboxPrefix(user) });
+      return await connect({
+        ...options,
+        ...LIVENESS,
+        name: `assay-${user}`,
+        inboxPrefix: inboxPrefix(user),
+      });
     } catch (error) {
-      if (error instanceof AuthorizationError) {
-        throw new UserError(
-          `The broker refused the ${user}'s credentials. Point ASSAY_DATA at the stack's data folder, or set ASSAY_NATS_USER and ASSAY_NATS_PASSWORD.`,
-          1,
-        );
-      }
+      const reason = hopeless(error, user);
+      if (reason) throw new UserError(reason, 1);
       if (attempt % COMPLAIN_EVERY === 0) {
         log.warn(
           { servers: options.servers, cause: messageOf(error) },
@@ -39,4 +56,29 @@ export async function connectAs(user: User, env: Env, log: Log): Promise<NatsCon
       await sleep(RETRY_MS);
     }
   }
+}
+
+/** Logs what befalls a connection. Returns whether the broker is answering, which an open socket does not prove. */
+export function watchConnection(
+  connection: NatsConnection,
+  log: Log,
+  onReconnect: () => void,
+): () => boolean {
+  let isOpen = true;
+  let pingsOut = 0;
+  void (async () => {
+    for await (const status of connection.status()) {
+      if (status.type === 'error') log.error({ cause: status.error.message }, 'The broker refused something');
+      if (status.type === 'ping') pingsOut = status.pendingPings;
+      if (status.type !== 'disconnect' && status.type !== 'reconnect') continue;
+      isOpen = status.type === 'reconnect';
+      pingsOut = 0;
+      log.warn(
+        { server: status.server },
+        isOpen ? 'Reconnected to the broker' : 'Lost the broker; trying again',
+      );
+      if (isOpen) onReconnect();
+    }
+  })();
+  return () => isOpen && pingsOut < SILENT_PINGS && !connection.isClosed();
 }

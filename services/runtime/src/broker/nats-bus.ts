@@ -9,11 +9,13 @@ import {
   jetstream,
   jetstreamManager,
 } from '@nats-io/jetstream';
-import { type NatsConnection, RequestError } from '@nats-io/transport-node';
+import type { NatsConnection } from '@nats-io/transport-node';
 import { type Bus, StoreConflict, type Stored, StoreFull } from '../bus/index.ts';
 import type { Log } from '../telemetry/index.ts';
+import { watchConnection } from './connect.ts';
 import { fromNats, storedOf, toNats } from './messages.ts';
 import { Puller } from './puller.ts';
+import { requester } from './requests.ts';
 
 const BROKER_TIMEOUT_MS = 5000;
 const SCAN_BATCH = 500;
@@ -96,16 +98,9 @@ async function openStreams(connection: NatsConnection): Promise<Streams> {
 
 export async function natsBus(connection: NatsConnection, inboxPrefix: string, log: Log): Promise<Bus> {
   const pullers = new Set<Puller>();
-  let connected = true;
-  void (async () => {
-    for await (const status of connection.status()) {
-      if (status.type === 'error') log.error({ cause: status.error.message }, 'The broker refused something');
-      if (status.type !== 'disconnect' && status.type !== 'reconnect') continue;
-      connected = status.type === 'reconnect';
-      log.warn(connected ? 'Reconnected to the broker' : 'Lost the broker; trying again');
-      if (connected) for (const puller of pullers) puller.pullAgain();
-    }
-  })();
+  const isConnected = watchConnection(connection, log, () => {
+    for (const puller of pullers) puller.reconnected();
+  });
 
   return {
     ...(await openStreams(connection)),
@@ -119,18 +114,7 @@ export async function natsBus(connection: NatsConnection, inboxPrefix: string, l
     },
     publish: (subject, { body, headers }) => connection.publish(subject, body, { headers: toNats(headers) }),
     flush: () => connection.flush(),
-    async request(subject, { body, headers }, timeoutMs) {
-      try {
-        const reply = await connection.request(subject, body, {
-          headers: toNats(headers),
-          timeout: timeoutMs,
-        });
-        return { body: reply.data, headers: fromNats(reply.headers) };
-      } catch (error) {
-        if (connection.isClosed()) throw error;
-        return error instanceof RequestError && error.isNoResponders() ? 'absent' : 'silent';
-      }
-    },
+    request: requester(connection),
     subscribe(subject, group, handle) {
       const inHand = new Set<Promise<void>>();
       const subscription = connection.subscribe(subject, {
@@ -153,14 +137,14 @@ export async function natsBus(connection: NatsConnection, inboxPrefix: string, l
       });
       return {
         async stop() {
-          if (connected) await subscription.drain().catch(() => {});
+          if (isConnected()) await subscription.drain().catch(() => {});
           await Promise.all(inHand);
         },
       };
     },
-    isConnected: () => connected && !connection.isClosed(),
+    isConnected,
     async close() {
-      if (connected && !connection.isClosed()) await connection.flush().catch(() => {});
+      if (isConnected()) await connection.flush().catch(() => {});
       await connection.close();
     },
   };

@@ -59,6 +59,7 @@ const workerRights = (role: Worker): [string[], string[]] => [
     ...[STREAMS.blobs, STREAMS.private(role)].map(reading),
     INSIDE.reply(role, '*', '*'),
     INSIDE.permit(role),
+    INSIDE.ping('governance'),
     INSIDE.stepPending,
     `private.${role}.>`,
     'blob.*.working.>',

@@ -1,4 +1,5 @@
-import { UserError } from '@assay/contracts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, UserError } from '@assay/contracts';
 import {
   AckPolicy,
   DiscardPolicy,
@@ -9,41 +10,75 @@ import {
   RetentionPolicy,
   StorageType,
 } from '@nats-io/jetstream';
-import type { NatsConnection } from '@nats-io/transport-node';
+import { type NatsConnection, PermissionViolationError } from '@nats-io/transport-node';
 import { type Capacity, LEASE_MS, STREAMS, type StreamPlan, streamPlans } from '../bus/index.ts';
 
 const NO_LIMIT = -1;
 const WAITING_PULLS = 4096;
+const ELECTION_PATIENCE_MS = 60_000;
+const TRY_AGAIN_MS = 500;
+/** Too few peers, no leader, and a stream or consumer that is offline. */
+const NOT_YET_CODES = [10005, 10008, 10118, 10119];
 
-async function exists(lookUp: Promise<unknown>): Promise<boolean> {
+/** Null when there is no such stream or consumer. */
+async function found<Info>(lookUp: Promise<Info>): Promise<Info | null> {
   const missing: number[] = [JetStreamApiCodes.StreamNotFound, JetStreamApiCodes.ConsumerNotFound];
   try {
-    await lookUp;
-    return true;
+    return await lookUp;
   } catch (error) {
-    if (error instanceof JetStreamApiError && missing.includes(error.code)) return false;
+    if (error instanceof JetStreamApiError && missing.includes(error.code)) return null;
     throw error;
   }
 }
 
-async function ensureStream(manager: JetStreamManager, plan: StreamPlan, replicas: number): Promise<void> {
-  const { name } = plan;
+/** Tries again while a cluster gathers its nodes and elects its leaders, and explains any other refusal. */
+async function patiently<Value>(work: () => Promise<Value>): Promise<Value> {
+  for (const giveUpMs = Date.now() + ELECTION_PATIENCE_MS; ; await sleep(TRY_AGAIN_MS)) {
+    try {
+      return await work();
+    } catch (error) {
+      if (error instanceof UserError) throw error;
+      const isRefusal = error instanceof JetStreamApiError && !NOT_YET_CODES.includes(error.code);
+      const isDenial = error instanceof Error && error.cause instanceof PermissionViolationError;
+      if (!isRefusal && !isDenial && Date.now() < giveUpMs) continue;
+      throw new UserError(
+        `The broker did not set up the streams: ${messageOf(error)}. Check that this user may manage streams, that ASSAY_REPLICAS nodes are up, and that its storage has room for twice ASSAY_QUEUE_MB.`,
+        1,
+      );
+    }
+  }
+}
+
+async function ensureStream(manager: JetStreamManager, plan: StreamPlan, replicas?: number): Promise<void> {
+  const { name, maxBytes = NO_LIMIT } = plan;
+  const existing = await found(manager.streams.info(name));
+  // The broker would meet a lower limit by dropping the oldest tasks.
+  if (
+    existing &&
+    maxBytes !== NO_LIMIT &&
+    maxBytes < Math.min(existing.state.bytes, existing.config.max_bytes)
+  ) {
+    throw new UserError(
+      `${name} holds ${existing.state.bytes} bytes, more than ASSAY_QUEUE_MB allows. Raise it, and lower it when the queue has drained.`,
+      1,
+    );
+  }
   const limits = {
     subjects: plan.subjects,
-    num_replicas: replicas,
-    max_bytes: plan.maxBytes ?? NO_LIMIT,
+    num_replicas: replicas ?? existing?.config.num_replicas ?? 1,
+    max_bytes: maxBytes,
     max_msgs: plan.maxMessages ?? NO_LIMIT,
     max_msgs_per_subject: plan.keeps === 'last' ? 1 : NO_LIMIT,
     // The default would silently drop the oldest acknowledged task.
     discard: plan.maxBytes ? DiscardPolicy.New : DiscardPolicy.Old,
   };
   const retention = plan.keeps === 'queue' ? RetentionPolicy.Workqueue : RetentionPolicy.Limits;
-  if (await exists(manager.streams.info(name))) await manager.streams.update(name, limits);
+  if (existing) await manager.streams.update(name, limits);
   else await manager.streams.add({ name, retention, storage: StorageType.File, ...limits });
 
   for (const consumer of plan.consumers) {
     const pacing = { ack_wait: LEASE_MS * 1e6, max_ack_pending: consumer.maxPending ?? NO_LIMIT };
-    if (await exists(manager.consumers.info(name, consumer.name))) {
+    if (await found(manager.consumers.info(name, consumer.name))) {
       await manager.consumers.update(name, consumer.name, pacing);
       continue;
     }
@@ -63,15 +98,22 @@ function managerOf(connection: NatsConnection): Promise<JetStreamManager> {
   return jetstreamManager(connection, { checkAPI: false, timeout: 10_000 });
 }
 
-export const isProvisioned = async (connection: NatsConnection): Promise<boolean> =>
-  exists((await managerOf(connection)).streams.info(STREAMS.intake));
+/** Looks for the stream that is made last, so that a set-up which was cut short is done again. */
+export async function isProvisioned(connection: NatsConnection): Promise<boolean> {
+  const manager = await managerOf(connection);
+  const last = streamPlans({ activeRuns: 0, intakeBytes: 0 }).at(-1)?.name ?? STREAMS.intake;
+  return (await patiently(() => found(manager.streams.info(last)))) !== null;
+}
 
-/** Creates the streams and consumers, or brings their limits up to date. It never removes a message. */
+/**
+ * Creates the streams and consumers, or brings their limits up to date. It never removes a message.
+ * Without `replicas`, a stream keeps the number that it has.
+ */
 export async function provision(
   connection: NatsConnection,
   capacity: Capacity,
-  replicas: number,
+  replicas?: number,
 ): Promise<void> {
   const manager = await managerOf(connection);
-  for (const plan of streamPlans(capacity)) await ensureStream(manager, plan, replicas);
+  for (const plan of streamPlans(capacity)) await patiently(() => ensureStream(manager, plan, replicas));
 }

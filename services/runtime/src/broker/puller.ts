@@ -3,6 +3,7 @@ import { messageOf } from '@assay/contracts';
 import { createInbox, type Msg, type NatsConnection, type Subscription } from '@nats-io/transport-node';
 import { type Delivery, LEASE_MS, type Queue, type Settlement, type Stoppable } from '../bus/index.ts';
 import type { Log } from '../telemetry/index.ts';
+import { Lease } from './lease.ts';
 import { deliveryOf } from './messages.ts';
 
 /** Short, because a paused process swallows whatever its open pulls bring until they expire. */
@@ -10,6 +11,7 @@ const PULL_MS = 3000;
 const PULL_GRACE_MS = 2000;
 const REFUSED_PAUSE_MS = 500;
 const RETRY_MS = 1000;
+const RENEW_EVERY_MS = LEASE_MS / 4;
 const EXPIRED = 408;
 
 export interface PullerOptions {
@@ -27,40 +29,36 @@ export interface PullerOptions {
  */
 export class Puller implements Stoppable {
   readonly #options: PullerOptions;
-  readonly #inbox: string;
-  readonly #subscription: Subscription;
-  readonly #inHand = new Map<Msg, Promise<void>>();
+  readonly #inHand = new Map<Msg, { lease: Lease; settled: Promise<void> }>();
   readonly #renewal: NodeJS.Timeout;
+  #inbox = '';
+  #subscription: Subscription | undefined;
   /** Messages that the one open pull may still bring. */
   #awaited = 0;
   #pulls = 0;
+  #pulledAtMs = 0;
   #watchdog: NodeJS.Timeout | undefined;
   #stopped = false;
 
   constructor(options: PullerOptions) {
     this.#options = options;
-    this.#inbox = createInbox(options.inboxPrefix);
-    this.#subscription = options.connection.subscribe(`${this.#inbox}.*`, {
-      callback: (error, message) => void (error ?? this.#receive(message)),
-    });
-    this.#renewal = setInterval(() => {
-      for (const message of this.#inHand.keys()) this.#send(message.reply, '+WPI');
-    }, LEASE_MS / 4);
-    this.#pull();
+    this.#renewal = setInterval(() => this.#renew(), RENEW_EVERY_MS);
+    this.#pullAfresh();
   }
 
-  /** A broker that restarted has forgotten the open pull. */
-  pullAgain(): void {
-    this.#awaited = 0;
-    this.#pull();
+  /** A broker that restarted has forgotten the open pull, and the leases have been running down. */
+  reconnected(): void {
+    for (const { lease } of this.#inHand.values()) lease.doubtIfNew();
+    this.#renew();
+    this.#pullAfresh();
   }
 
   async stop(): Promise<void> {
     this.#stopped = true;
     clearTimeout(this.#watchdog);
     // Draining lets messages that are already on their way arrive, to be handed back at once.
-    await Promise.race([this.#subscription.drain().catch(() => {}), sleep(RETRY_MS, null, { ref: false })]);
-    await Promise.all(this.#inHand.values());
+    await Promise.race([this.#subscription?.drain().catch(() => {}), sleep(RETRY_MS, null, { ref: false })]);
+    await Promise.all([...this.#inHand.values()].map(({ settled }) => settled));
     clearInterval(this.#renewal);
   }
 
@@ -69,9 +67,32 @@ export class Puller implements Stoppable {
       this.#options.connection.publish(subject, body, { reply });
   }
 
-  #pullAgainIn(ms: number): void {
+  #renew(): void {
+    const askedAtMs = Date.now();
+    for (const [{ reply = '' }, { lease }] of this.#inHand) {
+      this.#options.connection.request(reply, '+WPI', { timeout: LEASE_MS }).then(
+        () => lease.confirm(askedAtMs, Date.now()),
+        () => {},
+      );
+    }
+  }
+
+  /** Pulls to a new address, so that an earlier pull can bring neither stale messages nor too many. */
+  #pullAfresh(): void {
+    const { connection, inboxPrefix } = this.#options;
+    if (this.#stopped || connection.isClosed()) return;
+    this.#subscription?.unsubscribe();
+    this.#inbox = createInbox(inboxPrefix);
+    this.#subscription = connection.subscribe(`${this.#inbox}.*`, {
+      callback: (error, message) => void (error ?? this.#receive(message)),
+    });
+    this.#awaited = 0;
+    this.#pull();
+  }
+
+  #pullAfreshIn(ms: number): void {
     clearTimeout(this.#watchdog);
-    this.#watchdog = setTimeout(() => this.pullAgain(), ms);
+    this.#watchdog = setTimeout(() => this.#pullAfresh(), ms);
   }
 
   #pull(): void {
@@ -79,43 +100,55 @@ export class Puller implements Stoppable {
     const batch = slots - this.#inHand.size;
     if (this.#stopped || this.#awaited > 0 || batch <= 0) return;
     this.#awaited = batch;
+    this.#pulledAtMs = Date.now();
     const request = JSON.stringify({ batch, expires: PULL_MS * 1e6 });
     this.#send(
       `$JS.API.CONSUMER.MSG.NEXT.${queue.stream}.${queue.consumer}`,
       request,
       `${this.#inbox}.${++this.#pulls}`,
     );
-    this.#pullAgainIn(PULL_MS + PULL_GRACE_MS);
+    this.#pullAfreshIn(PULL_MS + PULL_GRACE_MS);
   }
 
   #receive(message: Msg): void {
     if (!message.reply) {
-      // A status, which ends the pull that it names.
-      if (message.subject !== `${this.#inbox}.${this.#pulls}`) return;
-      if (message.headers?.code === EXPIRED) this.pullAgain();
-      else this.#pullAgainIn(REFUSED_PAUSE_MS);
-      return;
-    }
-    if (this.#stopped) {
+      this.#takeStatus(message);
+    } else if (Date.now() - this.#pulledAtMs > PULL_MS + PULL_GRACE_MS) {
+      // This process was frozen while the message lay in its socket. Another may have done it by now.
+      this.#pullAfresh();
+    } else if (this.#stopped) {
       this.#send(message.reply, '-NAK');
-      return;
+    } else {
+      const lease = new Lease(Date.now());
+      this.#awaited = Math.max(0, this.#awaited - 1);
+      this.#inHand.set(message, { lease, settled: this.#work(message, message.reply, lease) });
+      this.#pull();
     }
-    this.#awaited = Math.max(0, this.#awaited - 1);
-    this.#inHand.set(message, this.#work(message, message.reply));
-    this.#pull();
   }
 
-  async #work(message: Msg, receipt: string): Promise<void> {
+  /** A status ends the pull that it names. */
+  #takeStatus({ subject, headers }: Msg): void {
+    if (subject !== `${this.#inbox}.${this.#pulls}`) return;
+    if (headers?.code === EXPIRED) {
+      this.#awaited = 0;
+      this.#pull();
+    } else {
+      this.#pullAfreshIn(REFUSED_PAUSE_MS);
+    }
+  }
+
+  async #work(message: Msg, receipt: string, lease: Lease): Promise<void> {
     const { handle, log } = this.#options;
-    const settlement = await handle(deliveryOf(message, receipt)).catch((error: unknown): Settlement => {
+    const delivery = { ...deliveryOf(message, receipt), isHeld: () => lease.isHeld(Date.now()) };
+    const settlement = await handle(delivery).catch((error: unknown): Settlement => {
       log.warn({ subject: message.subject, cause: messageOf(error) }, 'A message will be tried again');
       return { retryInMs: RETRY_MS };
     });
     this.#inHand.delete(message);
-    this.#send(
-      receipt,
-      settlement === 'ack' ? '+ACK' : `-NAK {"delay":${Math.ceil(settlement.retryInMs) * 1e6}}`,
-    );
+    if (settlement === 'ack') this.#send(receipt, '+ACK');
+    // Handing back a message whose lease was lost would take it from its new holder. It returns by itself.
+    else if (delivery.isHeld())
+      this.#send(receipt, `-NAK {"delay":${Math.ceil(settlement.retryInMs) * 1e6}}`);
     this.#pull();
   }
 }

@@ -5,15 +5,18 @@ import type { Env } from '../files/index.ts';
 import { dataFolder } from '../settings/index.ts';
 import type { User } from './permissions.ts';
 
+/** `route` is what the nodes of a cluster show each other. */
+type Holder = User | 'route';
+
 /** Each user has a folder, so that a container can be given its own password and no other. */
-const passwordFile = (env: Env, user: User): string => join(dataFolder(env), 'secrets', user, 'password');
+const passwordFile = (env: Env, user: Holder): string => join(dataFolder(env), 'secrets', user, 'password');
 
 export function storedPassword(env: Env, user: User): string | undefined {
   const file = passwordFile(env, user);
   return existsSync(file) ? readFileSync(file, 'utf8').trim() : undefined;
 }
 
-export function ensurePassword(env: Env, user: User): string {
+export function ensurePassword(env: Env, user: Holder): string {
   const file = passwordFile(env, user);
   if (!existsSync(file)) {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });

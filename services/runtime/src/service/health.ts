@@ -1,15 +1,26 @@
+import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { messageOf, UserError } from '@assay/contracts';
 import type { Env } from '../files/index.ts';
-import { numberSetting } from '../settings/index.ts';
+import { numberSetting, textSetting } from '../settings/index.ts';
 
 /** With `ASSAY_HEALTH_PORT`: `/healthz` says that the process lives, `/readyz` that it can work. */
-export function serveHealth(env: Env, isReady: () => boolean): void {
+export async function serveHealth(env: Env, isReady: () => boolean): Promise<void> {
   const port = numberSetting(env, 'ASSAY_HEALTH_PORT', 0, 0);
   if (port === 0) return;
-  createServer((request, response) => {
-    const statuses: Record<string, number> = { '/healthz': 200, '/readyz': isReady() ? 200 : 503 };
-    response.writeHead(statuses[request.url ?? ''] ?? 404).end();
-  })
-    .listen(port)
-    .unref();
+  const server = createServer((request, response) => {
+    const path = request.url?.split('?')[0];
+    if (path === '/healthz') response.writeHead(200);
+    else if (path === '/readyz') response.writeHead(isReady() ? 200 : 503);
+    else response.writeHead(404);
+    response.end();
+  });
+  try {
+    await once(server.listen(port, textSetting(env, 'ASSAY_HEALTH_HOST')).unref(), 'listening');
+  } catch (error) {
+    throw new UserError(
+      `Cannot serve health checks on port ${port} (${messageOf(error)}). Give each service its own ASSAY_HEALTH_PORT.`,
+      1,
+    );
+  }
 }

@@ -49,7 +49,7 @@ export async function runProcess(
       process.on(event, () => (running ? resolve() : process.exit(0)));
     }
   });
-  serveHealth(env, () => !stopping && running !== undefined && (running.isReady?.() ?? true));
+  await serveHealth(env, () => !stopping && running !== undefined && (running.isReady?.() ?? true));
 
   running = await start(env, log);
   log.info({ url: running.url }, 'Ready');

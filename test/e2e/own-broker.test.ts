@@ -1,0 +1,184 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { connect } from '@assay/client';
+import { brokerAccessFrom } from '@assay/client/connection';
+import { nkeys } from '@nats-io/transport-node';
+import { afterAll, describe, expect, test } from 'vitest';
+import { claimPort } from '../../services/cli/src/stack/claim.ts';
+import { oneRevision, PARIS, QUESTION } from '../support/replies.ts';
+import { startScriptedModel } from '../support/scripted-model.ts';
+import { assay, BIN, cleanEnv, modelEnv, tempFolder, until } from '../support/stack.ts';
+
+const HOST = '127.0.0.1';
+const ROLES = ['coordinator', 'drafter', 'critic', 'verifier', 'governance'];
+const folder = tempFolder();
+const model = await startScriptedModel(oneRevision);
+const children = [];
+const freePort = async () => String(await claimPort(0, HOST, ''));
+const inFolder = (name) => join(folder, name);
+
+afterAll(async () => {
+  const alive = children.filter(({ exitCode, signalCode }) => exitCode === null && signalCode === null);
+  await Promise.all(alive.map((child) => child.kill('SIGKILL') && once(child, 'exit')));
+  await model.close();
+  rmSync(folder, { recursive: true, force: true });
+});
+
+function start(command, args, env) {
+  const child = spawn(command, args, { env: cleanEnv(env) });
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output += text));
+  children.push(child);
+  child.says = (text) =>
+    until(() => {
+      if (child.exitCode !== null) throw new Error(output);
+      return output.includes(text);
+    });
+  return child;
+}
+
+async function startBroker(port, settings) {
+  const args = ['-js', '-a', HOST, '-p', port, '-sd', inFolder(port)];
+  if (settings) writeFileSync(inFolder(`${port}.conf`), JSON.stringify(settings, null, 2));
+  const broker = start(
+    process.env.ASSAY_NATS_SERVER,
+    settings ? [...args, '-c', inFolder(`${port}.conf`)] : args,
+  );
+  await broker.says('Server is ready');
+  return broker;
+}
+
+const settingsFor = (port, more) => ({
+  ...modelEnv(model),
+  ASSAY_DATA: folder,
+  ASSAY_NATS_URL: `${HOST}:${port}`,
+  ...more,
+});
+const serve = (role, env) => start(process.execPath, [BIN, 'serve', role], env);
+const setUp = (env) => assay(['setup', 'streams'], { env });
+
+async function expectARun(env) {
+  const client = await connect(brokerAccessFrom(env));
+  expect(await client.run(QUESTION).finally(() => client.close())).toMatchObject({
+    status: 'accepted',
+    output: PARIS,
+  });
+}
+
+/** A self-signed certificate, which is its own authority. */
+function certificate(name) {
+  const [cert, key] = [inFolder(`${name}.pem`), inFolder(`${name}.key`)];
+  const flags = `req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=${name} -addext subjectAltName=DNS:localhost,IP:${HOST}`;
+  execFileSync('openssl', [...flags.split(' '), '-out', cert, '-keyout', key], { stdio: 'pipe' });
+  return { cert, key };
+}
+
+function jwt(issuer, subject, nats) {
+  const encode = (value) => Buffer.from(JSON.stringify(value)).toString('base64url');
+  const claims = {
+    iat: 1,
+    iss: issuer.getPublicKey(),
+    sub: subject.getPublicKey(),
+    nats: { version: 2, ...nats },
+  };
+  const signed = `${encode({ typ: 'JWT', alg: 'ed25519-nkey' })}.${encode(claims)}`;
+  return `${signed}.${Buffer.from(issuer.sign(Buffer.from(signed))).toString('base64url')}`;
+}
+
+/** The settings of a broker in operator mode, and a `.creds` file for its one user. */
+function operatorMode() {
+  const [operator, system, account, user] = ['Operator', 'Account', 'Account', 'User'].map((kind) =>
+    nkeys[`create${kind}`](),
+  );
+  const unlimited = (names) => Object.fromEntries(names.split(' ').map((name) => [name, -1]));
+  const limits = unlimited('subs data payload conn mem_storage disk_storage streams consumer');
+  const block = (name, text) => `-----BEGIN ${name}-----\n${text}\n------END ${name}------\n`;
+  const creds = inFolder('user.creds');
+  writeFileSync(
+    creds,
+    block('NATS USER JWT', jwt(account, user, { type: 'user', ...unlimited('subs data payload') })) +
+      block('USER NKEY SEED', Buffer.from(user.getSeed()).toString()),
+  );
+  const settings = {
+    operator: jwt(operator, operator, { type: 'operator' }),
+    system_account: system.getPublicKey(),
+    resolver: 'MEMORY',
+    resolver_preload: {
+      [system.getPublicKey()]: jwt(operator, system, { type: 'account' }),
+      [account.getPublicKey()]: jwt(operator, account, { type: 'account', limits }),
+    },
+  };
+  return { settings, creds };
+}
+
+describe.concurrent("an operator's own broker", () => {
+  test('may be a bare "nats-server -js" that starts last, and /readyz follows it', async () => {
+    const [port, healthPort] = [await freePort(), await freePort()];
+    const env = settingsFor(port);
+    const health = { ASSAY_HEALTH_HOST: HOST, ASSAY_HEALTH_PORT: healthPort };
+    const services = ROLES.map((role) => serve(role, role === 'coordinator' ? { ...env, ...health } : env));
+    const probe = (path) =>
+      fetch(`http://${HOST}:${healthPort}${path}`).then(
+        ({ status }) => status,
+        () => 0,
+      );
+    const becomes = (status) => until(async () => (await probe('/readyz')) === status);
+    await becomes(503);
+    expect([await probe('/healthz?full=1'), await probe('/other')]).toEqual([200, 404]);
+
+    const broker = await startBroker(port);
+    await Promise.all([becomes(200), ...services.map((service) => service.says('"Ready"'))]);
+    await expectARun(env);
+    const second = await assay(['serve', 'drafter'], { env: { ...env, ...health } });
+    expect(second.stderr).toContain('Give each service its own ASSAY_HEALTH_PORT');
+
+    // A frozen broker keeps its sockets open.
+    broker.kill('SIGSTOP');
+    await becomes(503);
+    expect(await probe('/healthz')).toBe(200);
+    broker.kill('SIGCONT');
+    await becomes(200);
+  });
+
+  test('may need TLS, a client certificate and a password, and each mistake is named', async () => {
+    const [port, server, client] = [await freePort(), certificate('server'), certificate('client')];
+    await startBroker(port, {
+      tls: { cert_file: server.cert, key_file: server.key, ca_file: client.cert, verify: true, timeout: 30 },
+      authorization: { user: 'assay', password: 'right-password', timeout: 30 },
+    });
+    const env = settingsFor(port, {
+      ASSAY_NATS_CA: server.cert,
+      ASSAY_NATS_CERT: client.cert,
+      ASSAY_NATS_KEY: client.key,
+      ASSAY_NATS_USER: 'assay',
+      ASSAY_NATS_PASSWORD: 'right-password',
+    });
+    const mistakes = [
+      [{ ASSAY_NATS_PASSWORD: 'wrong-password' }, 'ASSAY_NATS_PASSWORD'],
+      [{ ASSAY_NATS_CA: client.cert }, 'ASSAY_NATS_CA'],
+      [{ ASSAY_NATS_CA: inFolder('absent.pem') }, 'absent.pem'],
+      [{ ASSAY_NATS_CERT: '', ASSAY_NATS_KEY: '' }, 'ASSAY_NATS_CERT'],
+      [{ ASSAY_REPLICAS: '3' }, 'ASSAY_REPLICAS'],
+    ];
+    for (const [mistake, named] of mistakes) {
+      const { code, stderr } = await setUp({ ...env, ...mistake });
+      expect([code, stderr]).toEqual([1, expect.stringContaining(named)]);
+      expect(stderr).not.toMatch(/(right|wrong)-password/);
+    }
+    expect(await setUp(env)).toMatchObject({ code: 0 });
+    await Promise.all(ROLES.map((role) => serve(role, env).says('"Ready"')));
+    await expectARun(env);
+  });
+
+  test('may take a .creds file', async () => {
+    const [port, { settings, creds }] = [await freePort(), operatorMode()];
+    await startBroker(port, settings);
+    const env = settingsFor(port, { ASSAY_NATS_CREDS: creds });
+    expect(await setUp(env)).toMatchObject({ code: 0 });
+    await serve('coordinator', env).says('"Ready"');
+    const { code, stdout } = await assay(['list', '--json'], { env });
+    expect([code, stdout]).toEqual([0, expect.stringContaining('[]')]);
+  });
+});

@@ -1,0 +1,5 @@
+import { register } from 'node:module';
+import '../../scripts/prepare.mjs';
+
+register('../chaos/typescript.mjs', import.meta.url);
+await import('./main.ts');
