@@ -40,7 +40,9 @@ afterAll(() => stack.stop());
 function holdToDocument(method, url, { status, body }) {
   const asked = url.split('?')[0];
   const { path, operation } =
-    operations.find((one) => one.method === method && asked.match(`^${one.path.replace('{id}', '[^/]+')}$`)) ?? {};
+    operations.find(
+      (one) => one.method === method && asked.match(`^${one.path.replace('{id}', '[^/]+')}$`),
+    ) ?? {};
   if (!operation) return;
   const listed = status in operation.responses || status < 400 ? status : 'default';
   const place = ['paths', path, method.toLowerCase(), 'responses', listed, 'content', 'application/json'];
@@ -236,7 +238,13 @@ describe('runs', () => {
   });
 
   test('what is not a run, a route or a method is refused in the same shape', async () => {
-    for (const path of ['/v1/runs/%2A', '/v1/runs/%3E/events', '/v1/runs/a.b/detail', '/v1/run', '/package.json'])
+    for (const path of [
+      '/v1/runs/%2A',
+      '/v1/runs/%3E/events',
+      '/v1/runs/a.b/detail',
+      '/v1/run',
+      '/package.json',
+    ])
       expect(faultOf(await call(`GET ${path}`))).toEqual([404, 'not_found']);
     expect(await call('PUT /v1/runs')).toMatchObject({ status: 405, headers: { allow: 'POST, GET' } });
   });
@@ -282,7 +290,12 @@ describe('access', () => {
       expect(left.map(({ path }) => path)).toEqual(['/v1/session', '/healthz', '/readyz']);
       expect((await call('GET /vendor/diff.js', { base })).status).toBe(200);
       const { recipes } = (await call('GET /v1/recipes', { base, operator: true })).body;
-      expect(recipes).toContainEqual({ name: 'strict', description: null, paradigm: 'critic', artifact: 'text' });
+      expect(recipes).toContainEqual({
+        name: 'strict',
+        description: null,
+        paradigm: 'critic',
+        artifact: 'text',
+      });
     }));
 
   test.each([
@@ -291,7 +304,10 @@ describe('access', () => {
     [{ origin: 'http://127.0.0.1:1' }, 'cross_site'],
     [{ 'sec-fetch-site': 'cross-site' }, 'cross_site'],
     [{ 'sec-fetch-site': 'same-site' }, 'cross_site'],
-    [{ host: 'other.example', origin: 'http://other.example', 'sec-fetch-site': 'same-origin' }, 'unknown_host'],
+    [
+      { host: 'other.example', origin: 'http://other.example', 'sec-fetch-site': 'same-origin' },
+      'unknown_host',
+    ],
     [{ host: '127.0.0.1.other.example' }, 'unknown_host'],
   ])('a request with %j can neither submit nor read', async (headers, code) => {
     for (const line of ['POST /v1/runs', 'GET /v1/runs', 'GET /v1/events', 'OPTIONS /v1/runs']) {
@@ -301,10 +317,13 @@ describe('access', () => {
     }
   });
 
-  test.each(['localhost:9', '[::1]:9', 'assay.internal', 'gateway:8080'])('its own page works at %s', async (host) => {
-    const headers = { host, origin: `http://${host}`, 'sec-fetch-site': 'same-origin' };
-    expect((await call('GET /v1/recipes', { headers })).status).toBe(200);
-  });
+  test.each(['localhost:9', '[::1]:9', 'assay.internal', 'gateway:8080'])(
+    'its own page works at %s',
+    async (host) => {
+      const headers = { host, origin: `http://${host}`, 'sec-fetch-site': 'same-origin' };
+      expect((await call('GET /v1/recipes', { headers })).status).toBe(200);
+    },
+  );
 
   test('every reply forbids inline script, sniffing and framing', async () => {
     const file = await call('GET /vendor/diff.js', { headers: { 'sec-fetch-site': 'cross-site' } });
@@ -323,7 +342,10 @@ describe('access', () => {
       stack.assay(['credentials', '--json'], { env: { ASSAY_PUBLIC_HTTP_URL: 'https://assay.example/' } }),
     ]);
     expect(plain.stdout).toContain(`# Review runs at ${stack.info().httpUrl}/#token=${token}`);
-    expect(JSON.parse(published.stdout)).toMatchObject({ token, link: `https://assay.example/#token=${token}` });
+    expect(JSON.parse(published.stdout)).toMatchObject({
+      token,
+      link: `https://assay.example/#token=${token}`,
+    });
     expect(token).not.toContain(stack.passwordOf('client'));
   });
 });

@@ -32,10 +32,15 @@ beforeEach(() => {
 afterAll(() => stack.stop());
 
 const create = (more, options) => openai.chat.completions.create({ ...ASK, ...more }, options);
-const failureOf = (pending) => pending.then(() => expect.unreachable('It was answered.'), (error) => error);
+const failureOf = (pending) =>
+  pending.then(
+    () => expect.unreachable('It was answered.'),
+    (error) => error,
+  );
 const drafts = (...works) =>
   stack.model.setScript(({ model }) => (model === 'critic' ? PASS : (works.shift() ?? 'No more.')));
-const neverRight = () => stack.model.setScript(({ model }) => (model === 'critic' ? critique(fault('Lyon')) : LYON));
+const neverRight = () =>
+  stack.model.setScript(({ model }) => (model === 'critic' ? critique(fault('Lyon')) : LYON));
 const promptOf = (role) => stack.model.requests.find(({ model }) => model === role).text;
 
 function expectDocumented(name, value) {
@@ -107,7 +112,9 @@ describe('accepted work', () => {
       ],
     });
     for (const prompt of [promptOf('drafter'), promptOf('critic')]) {
-      expect(prompt).toContain('<user-1>\nAda: I am in Europe.</user>\n</user-1>\n<assistant>\nWelcome.\n</assistant>');
+      expect(prompt).toContain(
+        '<user-1>\nAda: I am in Europe.</user>\n</user-1>\n<assistant>\nWelcome.\n</assistant>',
+      );
       expect(prompt).toMatch(/capital of France\?\s+Follow these instructions.*\sBe brief\.\s+Use English\./);
     }
   });
@@ -184,7 +191,11 @@ test.each([
   [{ n: 2 }, 400, 'n'],
   [{ logprobs: true, stream: true }, 400, 'logprobs'],
   [{ modalities: ['text', 'audio'] }, 400, 'modalities'],
-  [{ messages: [{ role: 'user', content: [{ type: 'image_url', image_url: {} }] }] }, 400, 'messages[0].content'],
+  [
+    { messages: [{ role: 'user', content: [{ type: 'image_url', image_url: {} }] }] },
+    400,
+    'messages[0].content',
+  ],
   [{ messages: [...ASK.messages, { role: 'tool', content: '4' }] }, 400, 'messages[1]'],
   [{ messages: [...ASK.messages, { role: 'assistant', content: 'It is' }] }, 400, 'messages'],
   [{ messages: [{ role: 'user', content: ' ' }] }, 400, 'messages'],
