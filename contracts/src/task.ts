@@ -35,6 +35,8 @@ export const Workspace = z.strictObject({
   snapshot: BlobRef,
   /** What selection needs to know of the files before there is a diff. */
   hasTests: z.boolean().optional(),
+  /** The project's own test command. A change must pass it, unless its recipe or task has a `command` check. */
+  test: z.string().min(1).optional(),
   /** Where the snapshot was taken, so that a runner on that host can mount its dependencies read-only. */
   hostPath: z.string().optional(),
   /** Installs dependencies. It needs approval, and its result is cached by lock file. */

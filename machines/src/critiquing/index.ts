@@ -16,6 +16,7 @@ import type { JobMeter } from '../calling/index.ts';
 import { effortFor } from '../panel/index.ts';
 import type { Governed, Stoppage, Workbench } from '../ports/index.ts';
 import { viewTokens } from '../prompting/index.ts';
+import { taskTokensOf } from '../react/index.ts';
 import { decodeCritique } from '../replies/index.ts';
 import { critiqueMessages, schemaFor } from './messages.ts';
 
@@ -24,6 +25,8 @@ export const MOST_PIECES = 64;
 const REPLY_TOKENS = 2048;
 const SMALL_MODEL_REPLY_TOKENS = 1024;
 const ECHOED_REPLY_CHARS = 4000;
+/** With less room than this beside its tools, a checker reads the diff without them. */
+const LEAST_TOKENS_BESIDE_TOOLS = 1000;
 const READING_TOOLS = ['list_files', 'read_file', 'search', 'outline'];
 
 export interface CriticPorts {
@@ -32,7 +35,12 @@ export interface CriticPorts {
   knownWeakness(model: string): string | null;
 }
 
-interface Input extends View {
+interface Sitting extends View {
+  /** The tools that there is room for. */
+  scope: string[];
+}
+
+interface Input extends Sitting {
   job: CritiqueJob;
   model: ModelInfo;
   governed: Governed;
@@ -59,17 +67,18 @@ function replyTokens({ checker, plan }: CritiqueJob, model: ModelInfo): number {
   return checker === null ? REPLY_TOKENS : effortFor(plan.rigor).replyTokens;
 }
 
-async function ask({ job, model, governed, workbench, pieces, critiques, retry }: Context): Promise<Replied> {
+async function ask(context: Context): Promise<Replied> {
+  const { job, model, governed, workbench, scope, pieces, critiques, retry } = context;
   const index = critiques.length;
   const messages = [...critiqueMessages(job, pieces[index] ?? '', { index, count: pieces.length }), ...retry];
   const schema = schemaFor(job, model);
-  const scope = scopeOf(job);
-  if (scope.length > 0 && retry.length === 0) {
-    const name = `piece-${index}`;
+  if (scope.length > 0) {
+    // A retry has no tools, but is checkpointed too, so that an approval in a later piece does not repeat it.
+    const again = retry.length > 0;
     return workbench.useTools({
-      name,
+      name: `piece-${index}${again ? '-again' : ''}`,
       governed,
-      scope,
+      scope: again ? [] : scope,
       diff: job.work,
       messages,
       temperature: 0,
@@ -154,7 +163,7 @@ export const criticMachine = setup({
   },
 });
 
-async function viewOf(job: CritiqueJob, model: ModelInfo): Promise<View> {
+async function viewOf(job: CritiqueJob, model: ModelInfo): Promise<Sitting> {
   const { plan, original } = job;
   const work = (await artifactOf(plan.artifact)).open(job.work);
   const around = estimateInputTokens({ messages: critiqueMessages(job, '', { index: 0, count: 2 }) });
@@ -163,7 +172,13 @@ async function viewOf(job: CritiqueJob, model: ModelInfo): Promise<View> {
     original !== null && plan.artifact === 'json' && plan.revision.max > 0
       ? work.changesSince(original)
       : null;
-  return work.render({ tokens: viewTokens(plan, model, around + replyTokens(job, model)), focus });
+  const besideTools = taskTokensOf(model) - around;
+  const scope = besideTools < LEAST_TOKENS_BESIDE_TOOLS ? [] : scopeOf(job);
+  const tokens = viewTokens(plan, model, around + replyTokens(job, model));
+  return {
+    ...work.render({ tokens: scope.length > 0 ? Math.min(tokens, besideTools) : tokens, focus }),
+    scope,
+  };
 }
 
 export async function criticise(job: CritiqueJob, meter: JobMeter, ports: CriticPorts): Promise<Outcome> {

@@ -21,6 +21,7 @@ import {
   tagged,
   viewTokens,
 } from '../prompting/index.ts';
+import { taskTokensOf } from '../react/index.ts';
 
 type Repair = NonNullable<DraftJob['repair']>;
 
@@ -122,7 +123,10 @@ function editMessages(job: DraftJob, repair: Repair, model: ModelInfo, artifact:
   // A text is rewritten whole, so it must be shown whole.
   if (plan.artifact === 'text') return around(repair.work);
 
-  const tokens = viewTokens(plan, model, estimateInputTokens({ messages: around('') }) + REPAIR_REPLY_TOKENS);
+  const sized = usesTools(job)
+    ? { ...model, contextTokens: taskTokensOf(model) + REPAIR_REPLY_TOKENS }
+    : model;
+  const tokens = viewTokens(plan, sized, estimateInputTokens({ messages: around('') }) + REPAIR_REPLY_TOKENS);
   const focus = findings.flatMap(({ location, related = [] }) =>
     location ? [location, ...related] : related,
   );

@@ -40,14 +40,22 @@ function reviewFor(task: Task, review: Review, catalog: Catalog): Review {
   };
 }
 
-function applyTask(task: Task, plan: Recipe['plan'], catalog: Catalog): Recipe['plan'] {
+function checksFor({ checks = [], workspace }: Task, { plan, limits }: Recipe): Plan['checks'] {
+  const stated = [...plan.checks, ...checks];
+  const settled = limits.forbidden.includes('checks') || stated.some(({ type }) => type === 'command');
+  if (settled || plan.artifact !== 'change' || workspace?.test === undefined) return stated;
+  return [...stated, { type: 'command', run: workspace.test }];
+}
+
+function applyTask(task: Task, recipe: Recipe, catalog: Catalog): Recipe['plan'] {
+  const { plan } = recipe;
   const { pack, review, revision } = plan;
   const budget = Object.entries(task.budget ?? {}).filter(([, amount]) => amount !== undefined);
   return {
     ...plan,
     // A schema is enforced only on JSON work.
     artifact: task.schema === undefined ? plan.artifact : 'json',
-    checks: [...plan.checks, ...(task.checks ?? [])],
+    checks: checksFor(task, recipe),
     pack: pack && { ...pack, rules: pack.rules.filter(({ id }) => !task.waive?.includes(id)) },
     review: review && reviewFor(task, review, catalog),
     revision: { ...revision, max: task.maxRevisions ?? revision.max },
@@ -65,7 +73,7 @@ export function planTask(task: Task, catalog: Catalog): Planned {
   const { recipe, why } = routed;
   const refusals = refusalsOf(task, recipe, catalog);
   if (refusals.length > 0) return { ok: false, message: refusals.join('\n') };
-  const plan = applyTask(task, recipe.plan, catalog);
+  const plan = applyTask(task, recipe, catalog);
   return {
     ok: true,
     plan: { ...plan, prompts: pinPrompts(plan, catalog) },

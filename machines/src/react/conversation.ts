@@ -13,6 +13,9 @@ const ASSUMED_CONTEXT_TOKENS = 32_000;
 const MAX_CONTEXT_TOKENS = 100_000;
 const MAX_REPLY_TOKENS = 4096;
 const MAX_OBSERVATION_CHARS = 16_000;
+/** The loop's instructions and the descriptions of the built-in tools. */
+const TOOL_TOKENS = 1500;
+const CHARS_PER_TOKEN = 3;
 const STUB_CHARS = 200;
 const CUT = '\n[The rest is left out to save room.]';
 
@@ -27,6 +30,12 @@ export function roomOf({ contextTokens }: ModelInfo): Room {
   const replyTokens = Math.min(MAX_REPLY_TOKENS, Math.floor(context / 4));
   const observationChars = Math.min(MAX_OBSERVATION_CHARS, Math.floor(context / 2));
   return { inputTokens: context - replyTokens, replyTokens, observationChars };
+}
+
+/** How large a task may be, and still leave the loop room for its tools and one result. */
+export function taskTokensOf(model: ModelInfo): number {
+  const { inputTokens, observationChars } = roomOf(model);
+  return inputTokens - TOOL_TOKENS - Math.ceil(observationChars / CHARS_PER_TOKEN);
 }
 
 const cut = (text: string, chars: number): string =>

@@ -96,7 +96,8 @@ export async function authorise(loop: Loop): Promise<Partial<Loop>> {
   if ('problem' in prepared) return observed(loop, `Error: ${prepared.problem}`);
   const stop = await governed.permit(prepared.use);
   if (stop === null) return { permitted: prepared };
-  return stop.code === 'denied' ? observed(loop, `Denied: ${stop.message}`) : { stop };
+  if (stop.code !== 'denied') return { stop };
+  return observed(loop, `Denied: ${stop.message} ${prepared.advice ?? ''}`.trimEnd());
 }
 
 export async function act(loop: Loop): Promise<Partial<Loop>> {

@@ -3,6 +3,8 @@ import type { RecordedCall, ToolboxState } from '@assay/contracts/tools';
 
 export interface PreparedCall {
   use: ToolUse;
+  /** What the model should do instead, if the call is denied. */
+  advice?: string;
   /** A tool's own failure is an observation. It throws only when the job is being stopped. */
   run(maxChars: number): Promise<{ observation: string; ms: number }>;
 }

@@ -59,6 +59,17 @@ function summaryOf(context: RunContext, ending: Ending, standing: Standing | und
     .join(' ');
 }
 
+const UNTESTED: Warning = {
+  code: 'untested',
+  message: 'No command tested this change. Name one with --test, or with a "command" check.',
+};
+
+const isUntested = (round: Round | undefined, { artifact, checks }: Plan): boolean =>
+  artifact === 'change' &&
+  !!round &&
+  round.mode !== 'given' &&
+  !checks.some(({ type }) => type === 'command');
+
 /** What limits the judgement of this very draft. */
 function limitsOf(round: Round | undefined): Warning[] {
   const { unread = [], doubts = [] } = round ?? {};
@@ -106,7 +117,7 @@ export function resultOf(context: RunContext, formatTime: FormatTime): Result | 
     trail: rounds.map((round) => trailEntryOf(round, plan)),
     route: context.route,
     usage: usageOf(context.spent),
-    warnings: [...context.warnings, ...limitsOf(output)],
+    warnings: [...context.warnings, ...limitsOf(output), ...(isUntested(output, plan) ? [UNTESTED] : [])],
     ...(plan.references.length > 0 && {
       references: plan.references.map(({ name, version }) => ({ name, version })),
     }),

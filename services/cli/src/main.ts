@@ -9,6 +9,7 @@ import * as doctor from './commands/doctor.ts';
 import * as init from './commands/init.ts';
 import * as lint from './commands/lint.ts';
 import * as plan from './commands/plan.ts';
+import * as review from './commands/review.ts';
 import * as run from './commands/run.ts';
 import * as runs from './commands/runs.ts';
 import * as stack from './commands/stack.ts';
@@ -31,7 +32,7 @@ export function buildProgram(): Command {
       if (config) process.env.ASSAY_CONFIG = config;
       if (data) process.env.ASSAY_DATA = data;
     });
-  for (const commands of [run, check, stack, runs, decisions, init, lint, plan, test, doctor])
+  for (const commands of [run, review, check, stack, runs, decisions, init, lint, plan, test, doctor])
     commands.register(program);
   return program;
 }

@@ -1,6 +1,7 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import type { CheckOptions } from '../documents/check-files.ts';
 import type { ReportFormat } from '../reports/index.ts';
+import { failOnOption, formatOption } from './options.ts';
 
 async function check(files: string[], options: CheckOptions & { format: ReportFormat }): Promise<void> {
   const { checkFiles } = await import('../documents/check-files.ts');
@@ -23,19 +24,8 @@ export function register(program: Command): void {
     .command('check')
     .description('Check JSON, YAML or OpenAPI files by deterministic rules, with no model')
     .argument('<files...>', 'the documents, or - for standard input')
-    .addOption(
-      new Option('--format <format>', 'how to print')
-        .choices(['text', 'json', 'markdown', 'sarif'])
-        .default('text'),
-    )
-    .addOption(
-      new Option(
-        '--fail-on <severity>',
-        'exit 1 on a finding at or above this; BLOCK is high and WARN is low',
-      )
-        .choices(['critical', 'high', 'medium', 'low'])
-        .default('high'),
-    )
+    .addOption(formatOption())
+    .addOption(failOnOption('; BLOCK is high and WARN is low'))
     .option('--schema <file>', 'a JSON Schema that each document must satisfy')
     .option('--rules <pack>', 'the id or file of a rule pack (default: openapi, for documents with that key)')
     .option('--waive <rules>', 'ids of rules to leave out, separated by commas', collect)

@@ -2,7 +2,7 @@ import type { Client } from '@assay/client';
 import { type Decision, excerpt, type Result, UserError } from '@assay/contracts';
 import { type Command, Option } from 'commander';
 import { whoAmI } from '../view/asking.ts';
-import { panelLines, resultLines } from '../view/story.ts';
+import { resultLines } from '../view/story.ts';
 import { print, printJson, say } from '../view/terminal.ts';
 import { jsonOption, names } from './options.ts';
 import { listRuns, withClient } from './runs.ts';
@@ -19,16 +19,13 @@ interface Answering {
 }
 
 function describeWaiting(result: Result, goal: string): string {
-  const { id, wait, output, panel } = result;
-  const approval = wait?.approval;
+  const { id, wait, output } = result;
   const lines = (output ?? '').split('\n');
   const draft = lines
     .slice(0, DRAFT_LINES)
     .map((line) => `  | ${line.length > 200 ? excerpt(line, 200) : line}`);
   return [
     `${id}: ${goal}`,
-    ...(approval ? [`Approval needed (${approval.kind}, ${approval.risk} risk): ${approval.summary}`] : []),
-    ...(approval?.kind === 'run' && panel ? panelLines(panel).map(([text]) => text) : []),
     ...(output ? draft : []),
     ...(lines.length > DRAFT_LINES ? [`  | … "assay show ${id}" prints all ${lines.length} lines`] : []),
     ...resultLines(result, process.env).map(([text]) => text),

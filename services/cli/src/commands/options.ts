@@ -1,4 +1,6 @@
+import { SEVERITIES } from '@assay/contracts';
 import { InvalidArgumentError, Option } from 'commander';
+import { REPORT_FORMATS } from '../reports/report.ts';
 
 export const wholeNumber =
   (most = Number.MAX_SAFE_INTEGER) =>
@@ -18,3 +20,11 @@ export const names = (value: string, earlier: string[] = []): string[] => [
 ];
 
 export const jsonOption = (): Option => new Option('--json', 'print JSON');
+
+export const formatOption = (): Option =>
+  new Option('--format <format>', 'how to print').choices(REPORT_FORMATS).default('text');
+
+export const failOnOption = (note = ''): Option =>
+  new Option('--fail-on <severity>', `exit 1 on a finding at or above this${note}`)
+    .choices(SEVERITIES)
+    .default('high');

@@ -7,7 +7,12 @@ const TASK_HELP = 'a goal; a JSON, YAML or JSON Lines file of tasks; or - for st
 /** The flags that choose and shape a panel, which `review` shares. */
 export const withPanelFlags = (command: Command): Command =>
   command
-    .option('--test <command>', 'a command that must succeed, run in the sandbox (repeatable)', repeated)
+    .option(
+      '--test <command>',
+      "a command that must succeed in the sandbox, in place of the project's own (repeatable)",
+      (value: string, earlier?: string[] | false) => repeated(value, earlier || []),
+    )
+    .option('--no-test', "do not hold the change to the project's own test command")
     .option('--setup <command>', "installs the workspace's dependencies, once a person approves")
     .addOption(
       new Option('--rigor <level>', "how hard a change's panel looks").choices(['low', 'medium', 'high']),

@@ -6,7 +6,7 @@ import { excerpt, UserError } from '@assay/contracts';
 import { type FileChange, parseDiff } from '@assay/machines/change';
 import { isSecretPath } from '@assay/runtime/workspace';
 import { git, lineOf, type Place } from './run-git.ts';
-import { rootOf, startOf } from './start.ts';
+import { rootOf, startOf, subjectsSince } from './start.ts';
 
 export interface LocalChange {
   /** The top of the working tree, which the diff's paths start from. */
@@ -14,6 +14,8 @@ export interface LocalChange {
   diff: string;
   /** What was compared, such as "uncommitted changes". */
   description: string;
+  /** The subjects of the commits in it, oldest first. */
+  subjects: string[];
   /** Changed paths that the diff omits: secrets, and repositories nested in this one. */
   leftOut: string[];
 }
@@ -100,7 +102,8 @@ export async function localChange(folder: string, base: string | undefined): Pro
       else diff += await exactText(place, scratch, id, file);
     }
     if (diff === '') throw nothingToReview(description, leftOut, base);
-    return { root, diff, description, leftOut };
+    const subjects = base === undefined ? [] : await subjectsSince(root, id);
+    return { root, diff, description, subjects, leftOut };
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }

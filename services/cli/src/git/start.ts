@@ -2,6 +2,8 @@ import { stat } from 'node:fs/promises';
 import { excerpt, UserError } from '@assay/contracts';
 import { git, gitFailure, lineOf, tryGit } from './run-git.ts';
 
+const MOST_SUBJECTS = 20;
+
 export async function rootOf(folder: string): Promise<string> {
   const found = await stat(folder).catch(() => null);
   if (!found?.isDirectory()) throw new UserError(`${folder} is not a folder. Check the path.`);
@@ -47,4 +49,10 @@ export async function startOf(
   }
   const id = lineOf(stdout);
   return { id, description: `changes since the merge base with ${name} (${id.slice(0, 7)})` };
+}
+
+export async function subjectsSince(cwd: string, start: string): Promise<string[]> {
+  const options = ['--no-merges', '--no-show-signature', '--reverse', `--max-count=${MOST_SUBJECTS}`];
+  const log = await git({ cwd }, ['log', ...options, '--encoding=UTF-8', '--format=%s', `${start}..HEAD`]);
+  return log.toString().split('\n').filter(Boolean);
 }

@@ -49,9 +49,17 @@ const prose = (text: string): string =>
     .replace(/[\\`*_[\]<>|#~&!]/g, '\\$&')
     .replaceAll('@', '@\u200b');
 
+const longestTicks = (text: string): number =>
+  (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+
+function diffBlock(diff: string): string {
+  const fence = '`'.repeat(Math.max(3, 1 + longestTicks(diff)));
+  return `${fence}diff\n${printable(diff)}${fence}`;
+}
+
 function code(text: string, chars = TEXT_CHARS): string {
   const content = line(text, chars);
-  const fence = '`'.repeat(1 + Math.max(0, ...(content.match(/`+/g) ?? []).map((run) => run.length)));
+  const fence = '`'.repeat(1 + longestTicks(content));
   return fence.length > 1 ? `${fence} ${content} ${fence}` : `\`${content}\``;
 }
 
@@ -74,6 +82,7 @@ export function markdownReport(report: Report): string {
     prose(summaryOf(report)),
     report.findings.map(markdownFinding).join('\n'),
     ...(report.notes ?? []).map((note) => `> ${prose(note)}`),
+    report.fix && diffBlock(report.fix),
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n`;
 }

@@ -11,6 +11,10 @@ export interface Report {
   rules?: readonly Rule[];
   /** Limits of the report, such as parts that were not checked. */
   notes?: readonly string[];
+  /** Part of the work went unjudged, so a lack of findings clears nothing. */
+  incomplete?: boolean;
+  /** A diff that mends the findings. */
+  fix?: string;
   /** More top-level fields for the `json` format. */
   extra?: Readonly<Record<string, unknown>>;
 }

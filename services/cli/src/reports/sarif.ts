@@ -21,7 +21,7 @@ function locationsOf({ location, evidence }: RawFinding): object[] {
 }
 
 /** The report as a SARIF 2.1.0 log. */
-export function sarifLog({ findings, rules = [], notes = [] }: Report): object {
+export function sarifLog({ findings, rules = [], notes = [], incomplete, fix }: Report): object {
   const demands = new Map(rules.map(({ id, text }) => [id, text]));
   const ids = [...new Set([...demands.keys(), ...findings.map(({ rule }) => rule)])];
   const results = findings.map((finding) => ({
@@ -41,7 +41,12 @@ export function sarifLog({ findings, rules = [], notes = [] }: Report): object {
     $schema: 'https://json.schemastore.org/sarif-2.1.0.json',
     version: '2.1.0',
     runs: [
-      { tool: { driver }, invocations: [{ executionSuccessful: true, toolExecutionNotifications }], results },
+      {
+        tool: { driver },
+        invocations: [{ executionSuccessful: !incomplete, toolExecutionNotifications }],
+        results,
+        properties: fix ? { fix } : undefined,
+      },
     ],
   };
 }

@@ -3,7 +3,8 @@ import { readTextFile } from '@assay/runtime/files';
 import { parse } from 'yaml';
 
 export interface PanelFlags {
-  test?: string[];
+  /** false leaves out the project's own test command. */
+  test?: string[] | false;
   setup?: string;
   rigor?: Rigor;
   add?: string[];
@@ -66,9 +67,9 @@ export async function overridesOf(flags: RunFlags): Promise<Partial<Task>> {
 /** Criteria and test commands add to a task's own. */
 export function withAdditions(
   task: Task,
-  { criterion = [], test = [] }: Pick<RunFlags, 'criterion' | 'test'>,
+  { criterion = [], test }: Pick<RunFlags, 'criterion' | 'test'>,
 ): Task {
-  const commands = test.map((run) => ({ type: 'command', run }) as const);
+  const commands = (test || []).map((run) => ({ type: 'command', run }) as const);
   return {
     ...task,
     ...(criterion.length > 0 && { criteria: [...(task.criteria ?? []), ...criterion] }),

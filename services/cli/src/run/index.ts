@@ -26,7 +26,7 @@ async function prepare(argument: string, flags: RunFlags): Promise<Prepared> {
   const project =
     flags.workspace === undefined
       ? undefined
-      : await (await import('./workspace.ts')).readProject(flags.workspace);
+      : await (await import('./workspace.ts')).readProject(flags.workspace, flags.test === undefined);
   return { tasks, project };
 }
 

@@ -9,27 +9,29 @@ export interface Project {
   folder: string;
   bytes: Uint8Array;
   hasTests: boolean;
+  /** Its own test command, if it has one and that is wanted. */
+  test: string | undefined;
 }
 
-export async function readProject(path: string): Promise<Project> {
+export async function readProject(path: string, useOwnTests = true): Promise<Project> {
   const folder = resolve(path);
-  const { bytes, hasTests, leftOut } = await snapshotWorkspace(folder);
+  const { bytes, hasTests, test, leftOut } = await snapshotWorkspace(folder);
   if (leftOut.length > 0) say(`Left out of the workspace: ${excerpt(leftOut.join(', '), 300)}`, 'dim');
-  return { folder, bytes, hasTests };
+  return { folder, bytes, hasTests, test: useOwnTests ? test : undefined };
 }
 
 export async function sendProject(
   client: Client,
-  { folder, bytes, hasTests }: Project,
+  { folder, bytes, hasTests, test }: Project,
   setup?: string,
 ): Promise<Workspace> {
-  return { snapshot: await client.upload(bytes), hasTests, hostPath: folder, ...(setup && { setup }) };
+  return { snapshot: await client.upload(bytes), hasTests, test, hostPath: folder, setup };
 }
 
 /** Only accepted work touches the user's files. Returns whether it did. */
 export async function applyAccepted(
   { folder, bytes }: Project,
-  { status, output }: Result,
+  { status, output }: Pick<Result, 'status' | 'output'>,
 ): Promise<boolean> {
   if (status !== 'accepted' || !output) {
     say('Your files are unchanged, because the change was not accepted.', 'yellow');

@@ -1,7 +1,7 @@
 import { userInfo } from 'node:os';
 import { createInterface } from 'node:readline/promises';
 import type { Decision, Result, Wait } from '@assay/contracts';
-import { panelLines, resultLines } from './story.ts';
+import { approvalLines, resultLines } from './story.ts';
 import { say } from './terminal.ts';
 
 type Answer = Pick<Decision, 'decision' | 'scope' | 'guidance' | 'panel'>;
@@ -49,9 +49,8 @@ function present(result: Result, { approval }: Wait): string {
     for (const line of resultLines({ ...result, wait: undefined }, process.env)) say(...line);
     return '[a]pprove, [r]eject, or type guidance for another round: ';
   }
-  say(`Approval needed (${approval.kind}, ${approval.risk} risk): ${approval.summary}`, 'yellow');
-  const panel = approval.kind === 'run' ? result.panel : undefined;
-  for (const line of panel ? panelLines(panel) : []) say(...line);
+  for (const line of approvalLines(result)) say(...line);
+  const panel = approval.kind === 'run' && result.panel;
   return `Allow [o]nce, for this [r]un, for the [s]ession, or [n]o${panel ? '; +name or -name allows it with a checker added or vetoed' : ''}: `;
 }
 

@@ -75,7 +75,9 @@ export function eventLines(event: RunEvent): Line[] {
     }
     case 'verifier.checked': {
       const passed = event.checks.filter(({ pass }) => pass).length;
-      return event.checks.length > 0 ? [[`  checks: ${passed} of ${event.checks.length} pass`]] : [];
+      const commands = event.checks.filter(({ id, pass }) => pass && id.split('#')[0] === 'command');
+      const ran = commands.map(({ detail }): Line => [`    ${excerpt(detail, LINE_CHARS)}`, 'dim']);
+      return event.checks.length > 0 ? [[`  checks: ${passed} of ${event.checks.length} pass`], ...ran] : [];
     }
     case 'critic.iteration':
       return [
@@ -119,19 +121,36 @@ function headline({ status, reason, clearedBy, score, revisions, output }: Resul
   return [`${status} (${how})${facts.length > 0 ? `: ${facts.join(', ')}` : ''}`, tone];
 }
 
+export function waitLines(result: Result): Line[] {
+  const { id, wait } = result;
+  if (!wait) return [];
+  if (!wait.approval)
+    return [[`Answer with assay approve ${id}, assay reject ${id}, or assay revise ${id} "guidance"`]];
+  return [
+    ...approvalLines(result),
+    [`Answer with assay approve ${id} [--scope run|session], or assay reject ${id}`],
+  ];
+}
+
+/** What a person needs to know to answer a request for approval. */
+export function approvalLines({ wait, panel }: Result): Line[] {
+  if (!wait?.approval) return [];
+  const { kind, risk, summary } = wait.approval;
+  return [
+    [`Approval needed (${kind}, ${risk} risk): ${summary}`, 'yellow'],
+    ...(kind === 'run' && panel ? panelLines(panel) : []),
+  ];
+}
+
 /** How a run ended, all but its output. */
 export function resultLines(result: Result, env: Env): Line[] {
-  const { id, status, summary, findings, warnings, usage, traceId, wait } = result;
-  const answers =
-    wait?.kind === 'approval'
-      ? `assay approve ${id}, or assay reject ${id}`
-      : `assay approve ${id}, assay reject ${id}, or assay revise ${id} "guidance"`;
+  const { status, summary, findings, warnings, usage, traceId } = result;
   return [
     headline(result),
     ...(status === 'accepted' ? [] : [[summary] satisfies Line]),
     ...findingLines(findings),
     ...warnings.map(({ code, message }): Line => [`warning ${code}: ${message}`, 'yellow']),
-    ...(wait ? [[`Answer with ${answers}`] satisfies Line] : []),
+    ...waitLines(result),
     [`${usageText(usage)}; trace ${traceUrl(env, traceId)}`, 'dim'],
   ];
 }

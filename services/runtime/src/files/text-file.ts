@@ -7,17 +7,21 @@ const CAUSES: Record<string, string> = {
   EACCES: 'permission was denied. Make it readable.',
 };
 
-/** Reads a file that a person saved, or standard input for `-`. Line endings are left as they are. */
-export function readTextFile(path: string): string {
-  const name = path === '-' ? 'standard input' : path;
-  let bytes: Uint8Array;
+const nameOf = (path: string): string => (path === '-' ? 'standard input' : path);
+
+/** Reads a file that a person named, or standard input for `-`. */
+export function readNamedFile(path: string): Buffer {
   try {
-    bytes = readFileSync(path === '-' ? 0 : path);
+    return readFileSync(path === '-' ? 0 : path);
   } catch (error) {
     const cause = CAUSES[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error);
-    throw new UserError(`Cannot read ${name}: ${cause}`);
+    throw new UserError(`Cannot read ${nameOf(path)}: ${cause}`);
   }
-  const text = decodeText(bytes);
-  if (text === null) throw new UserError(`Cannot read ${name}: it is not UTF-8 text. Save it as UTF-8.`);
-  return text;
+}
+
+/** Line endings are left as they are. */
+export function readTextFile(path: string): string {
+  const text = decodeText(readNamedFile(path));
+  if (text !== null) return text;
+  throw new UserError(`Cannot read ${nameOf(path)}: it is not UTF-8 text. Save it as UTF-8.`);
 }

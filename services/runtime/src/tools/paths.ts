@@ -9,6 +9,18 @@ export interface Place {
   file: string;
 }
 
+/** `path` is how policy sees the place: it starts with `..` or `/`. */
+export class OutsideCopy extends UserError {
+  readonly path: string;
+
+  constructor(name: string, path: string) {
+    super(
+      `${name} does not lead to a place in the workspace. Give a path from its root, such as "src/a.js".`,
+    );
+    this.path = path;
+  }
+}
+
 /** The real path of `file`, which need not exist yet. Null when it runs into a link that leads nowhere. */
 async function realPathOf(file: string): Promise<string | null> {
   if (await lstat(file).catch(() => null)) return realpath(file).catch(() => null);
@@ -28,11 +40,7 @@ export async function confine(root: string, given: string): Promise<Place> {
     throw new UserError(`${name} is not a path.`);
   const spelt = resolve(root, given);
   const path = within(root, spelt) && within(root, await realPathOf(spelt));
-  if (path === null) {
-    throw new UserError(
-      `${name} does not lead to a place in the workspace. Give a path from its root, such as "src/a.js".`,
-    );
-  }
+  if (path === null) throw new OutsideCopy(name, /^(\.\.)?\//.test(given) ? given : '..');
   if (isSecretPath(path) || path.split('/').some(isPrivateFolder)) {
     throw new UserError(`${name} is off limits: secrets and .git are not part of the workspace.`);
   }

@@ -75,6 +75,7 @@ class Registry implements OpenToolbox {
       const summary = `${tool} ${planned.use.summary}`;
       return {
         use: { ...planned.use, callId: `${position}-${digest}`, tool, summary },
+        advice: planned.advice,
         run: (maxChars) => this.#run(tool, planned, maxChars),
       };
     } catch (error) {

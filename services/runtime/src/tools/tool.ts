@@ -1,7 +1,7 @@
 import { excerpt, type JsonSchema, type ToolUse, UserError } from '@assay/contracts';
 import { z } from 'zod';
 import type { Copy } from '../workspace/index.ts';
-import { confine, type Place } from './paths.ts';
+import { confine, OutsideCopy, type Place } from './paths.ts';
 
 const SUMMARY_CHARS = 2000;
 
@@ -20,6 +20,8 @@ export interface Bench {
 /** A call whose arguments are sound, ready to be put to governance. */
 export interface Planned {
   use: Omit<ToolUse, 'callId' | 'tool'>;
+  /** What the model should do instead, if the call is denied. */
+  advice?: string;
   /** Gives `ms` when it knows better than the clock, as for a command that had to queue. */
   run(maxChars: number): Promise<string | { text: string; ms: number }>;
 }
@@ -76,13 +78,20 @@ export function defineFileTool<Shape extends z.ZodRawShape>(tool: {
     async plan(args, bench) {
       const copy = copyOn(bench);
       const { path: given = '.', ...rest } = args as { path?: string };
-      const place = await confine(copy.folder, given);
       const { kind } = tool;
-      const summary = summaryOf({ path: place.path, ...rest });
-      return {
-        use: { kind, risk: kind === 'read' ? 'low' : 'medium', path: place.path, summary },
-        run: (maxChars) => tool.run(args, { ...place, copy, maxChars }),
-      };
+      const risk = kind === 'read' ? 'low' : 'medium';
+      try {
+        const place = await confine(copy.folder, given);
+        return {
+          use: { kind, risk, path: place.path, summary: summaryOf({ path: place.path, ...rest }) },
+          run: (maxChars) => tool.run(args, { ...place, copy, maxChars }),
+        };
+      } catch (error) {
+        if (!(error instanceof OutsideCopy)) throw error;
+        // It is put to policy so that the attempt is audited, and fails whatever policy says.
+        const use = { kind, risk, path: error.path, summary: summaryOf({ path: given }) } as const;
+        return { use, advice: error.message, run: () => Promise.reject(error) };
+      }
     },
   });
 }

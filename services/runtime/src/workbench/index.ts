@@ -21,6 +21,7 @@ export interface BenchOptions {
 const NOTES = 'notes';
 const SUMMARY_CHARS = 500;
 const DEFAULT_WORK_FILE = 'output.txt';
+const NOT_FOUND_EXIT_CODE = 127;
 
 const stopped = (code: Stop['code'], message: string): Stoppage => ({ ok: false, stop: { code, message } });
 
@@ -155,6 +156,23 @@ class Bench implements Workbench {
     }
   }
 
+  /** Tests that cannot start even on the files as they were sent say nothing of the work. */
+  async #lacksTestProgram(bytes: Uint8Array, { run }: CommandSpec): Promise<Stoppage | null> {
+    if (run !== this.#options.job.brief.workspace?.test) return null;
+    const copy = await (await import('../workspace/index.ts')).openCopy(bytes, null);
+    try {
+      const ran = await this.#run(copy.folder, run, false);
+      if (!ran.ok || ran.exitCode !== NOT_FOUND_EXIT_CODE) return null;
+      const said = excerpt(ran.output.trimEnd().split('\n').at(-1) ?? '', SUMMARY_CHARS);
+      return stopped(
+        'denied',
+        `The project's tests, "${run}", need a program that the sandbox lacks (${said}). Install the project's dependencies, give --setup, or name its folder in ASSAY_SANDBOX_TOOLS. Or give another --test, or --no-test.`,
+      );
+    } finally {
+      await copy.dispose();
+    }
+  }
+
   async runCheck(governed: Governed, spec: CommandSpec, work: string): ReturnType<Workbench['runCheck']> {
     const { job, snapshot, msLeft } = this.#options;
     const isChange = job.plan.artifact === 'change';
@@ -178,7 +196,9 @@ class Bench implements Workbench {
       governed.spendMs(ran.ms);
       if (ran.timedOut && msLeft() <= 1)
         return stopped('deadline', 'Time ran out while a command was running. Raise "budget.seconds".');
-      return { ok: true, result: commandCheckResult(spec, ran) };
+      const lack =
+        bytes && ran.exitCode === NOT_FOUND_EXIT_CODE && (await this.#lacksTestProgram(bytes, spec));
+      return lack || { ok: true, result: commandCheckResult(spec, ran) };
     } finally {
       await copy.dispose();
     }

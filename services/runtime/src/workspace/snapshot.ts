@@ -4,6 +4,7 @@ import { applyDiff, undoDiff } from './apply-diff.ts';
 import { pack, unpack } from './archive.ts';
 import { readTree } from './disk.ts';
 import { readOuterRules } from './ignore-rules.ts';
+import { testCommandOf } from './test-command.ts';
 import { shown } from './tree.ts';
 import { writeDiff } from './write-diff.ts';
 
@@ -18,12 +19,13 @@ export async function existingFolder(folder: string): Promise<string> {
 /** The same files always give the same bytes. `leftOut` names what stayed behind although no rule ignores it. */
 export async function snapshotWorkspace(
   folder: string,
-): Promise<{ bytes: Uint8Array; hasTests: boolean; leftOut: string[] }> {
+): Promise<{ bytes: Uint8Array; hasTests: boolean; test: string | undefined; leftOut: string[] }> {
   const root = await existingFolder(folder);
   const outer = await readOuterRules(root);
   const { tree, leftOut } = await readTree(root, outer, new Map());
-  const hasTests = [...tree.keys()].some((path) => TEST_PATH.test(path));
-  return { bytes: pack({ tree, outer, withheld: leftOut }), hasTests, leftOut };
+  const test = testCommandOf(tree);
+  const hasTests = test !== undefined || [...tree.keys()].some((path) => TEST_PATH.test(path));
+  return { bytes: pack({ tree, outer, withheld: leftOut }), hasTests, test, leftOut };
 }
 
 /** The snapshot as it was before `diff`, which it already holds. */
