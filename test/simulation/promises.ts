@@ -6,8 +6,6 @@ import { checkFaults, LOCKED_FILE, PARTS, partsOf } from './works.ts';
 // Each oracle yields what is wrong. Promises 4 and 6 are judged at each model call, in `witness.ts`.
 
 const PENALTY = { critical: 40, high: 20, medium: 5, low: 1 };
-/** A run may wait for a missing worker for its whole budget, and that is noticed only at a tick. */
-const ABSENCE_SLACK_MS = 20_000;
 
 const sum = (items, amountOf) => items.reduce((total, item) => total + amountOf(item), 0);
 const roundsOf = ({ record }) => record.run?.context.rounds ?? [];
@@ -150,8 +148,7 @@ function* withinBounds(world, run, { revisions, usage }) {
     yield `it spent ${tokens} tokens, which is over its budget`;
   if (usage.calls > calls.length || tokens > served) yield 'it counted a call twice';
   const limitMs = (budget.seconds ?? task.seconds) * 1000;
-  const absentMs = world.faults > 0 ? limitMs + ABSENCE_SLACK_MS : 0;
-  if (run.record.run.context.spent.ms > limitMs + absentMs) yield 'it ran on past its deadline';
+  if (run.record.run.context.spent.ms > limitMs) yield 'it ran on past its deadline';
   // With no fault, no job is done twice, so the models' own account is the run's.
   if (world.faults > 0 || run.record.result.status === 'cancelled') return;
   if (usage.calls !== calls.length || tokens !== served)

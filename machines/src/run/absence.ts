@@ -1,5 +1,5 @@
 import type { RunContext, Stop, Worker } from '@assay/contracts';
-import { addMs, allowanceOf, NOTHING_SPENT, remaining } from '../budget/index.ts';
+import { allowanceOf, NOTHING_SPENT, remaining } from '../budget/index.ts';
 import { takeReply } from './replies.ts';
 import { type Moment, WORKER_OF } from './steps.ts';
 
@@ -27,7 +27,7 @@ export const isNews = ({ absence, steps }: RunContext, { absent, atMs }: Ticked)
 function giveUp(context: RunContext, atMs: number): Stop | null {
   const worker = workerNeeded(context);
   const start = `Start it with "assay serve ${worker}".`;
-  if (context.absence && msLeft(context) <= 0) {
+  if (context.absence && context.absence.forMs >= msLeft(context)) {
     return { code: 'deadline', message: `Time ran out with no ${worker} running. ${start}` };
   }
   if (context.absence && worker === 'critic' && context.absence.forMs >= CRITIC_PATIENCE_MS) {
@@ -42,7 +42,7 @@ function giveUp(context: RunContext, atMs: number): Stop | null {
     : null;
 }
 
-/** Waiting in a queue is free, but waiting for a service that is not there spends the run's time. */
+/** Waiting in a queue is free, but a service that is not there is waited for only as long as the run has left. */
 export function takeTick(before: RunContext, { absent, atMs }: Ticked): RunContext {
   const { forMs, seenMs } = before.absence ?? { forMs: 0, seenMs: atMs };
   // A longer gap means that nobody was watching, which says nothing of the worker.
@@ -53,7 +53,6 @@ export function takeTick(before: RunContext, { absent, atMs }: Ticked): RunConte
       atMs >= step.dueAtMs && !step.late ? { ...step, late: true, dueAtMs: atMs + LATE_STEP_MS } : step,
     ),
     absence: absent ? { forMs: forMs + lostMs, seenMs: atMs } : null,
-    spent: addMs(before.spent, lostMs),
   };
   const stop = giveUp(context, atMs);
   if (!stop) return context;

@@ -67,7 +67,15 @@ describe('time', () => {
     expect([tick(TICK_MS), tick(3_600_000)]).toEqual([false, false]);
   });
 
-  test('waiting for an absent drafter spends the budget', () => {
+  test('a drafter that returns in time gets the whole budget, once', () => {
+    const { tick, run } = story({ budget: { seconds: 15 } });
+    tick(TICK_MS, true);
+    tick(TICK_MS, true);
+    tick(TICK_MS);
+    expect(run().context).toMatchObject({ spent: { ms: 0 }, steps: [{ allowance: { ms: 15_000 } }] });
+  });
+
+  test('an absent drafter is waited for as long as the budget lasts', () => {
     const { tick, result } = story({ budget: { seconds: 15 } });
     tick(TICK_MS, true);
     tick(TICK_MS, true);
