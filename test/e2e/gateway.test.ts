@@ -13,7 +13,7 @@ const STRICT = `recipe strict
 agent writer uses critic
 run writer:
   critique
-  revise at most 0
+  revise at most 1
   on cap escalate
 `;
 const WORKSPACE = { snapshot: { key: 'k', chunks: 1, sha256: 'a'.repeat(64) } };
@@ -75,7 +75,15 @@ async function call(line, { body, headers = {}, operator, base = stack.info().ht
 
 const faultOf = ({ status, body }) => [status, Refusal.parse(body).error.code];
 const finish = async (task) => (await call('POST /v1/runs?wait=true', { body: task })).body;
-const escalate = (id) => finish({ id, goal: QUESTION, recipe: 'strict' });
+
+/** The revision is still wrong, so the run waits at its cap. */
+async function escalate(id) {
+  stack.model.setScript((asked) => (asked.model === 'critic' ? oneRevision(asked) : `Surely: ${LYON}`));
+  const result = await finish({ id, goal: QUESTION, draft: LYON, recipe: 'strict' });
+  stack.model.setScript(oneRevision);
+  expect(result.status).toBe('waiting');
+  return result;
+}
 
 async function follow(path, base = stack.info().httpUrl) {
   const leave = new AbortController();
