@@ -1,149 +1,75 @@
 import { randomBytes } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type AuditPage,
   type AuditRecord,
   type BlobRef,
   type Decision,
   generatedId,
+  isRecord,
   type ListRequest,
   messageOf,
   type Result,
   type RunDetail,
   type RunEvent,
-  RunId,
   type Running,
   type RunPage,
   SUBJECTS,
   type Task,
+  UserError,
 } from '@assay/contracts';
-import { AuthorizationError, connect as connectNats, type Subscription } from '@nats-io/transport-node';
-import { type BrokerAccess, brokerAccessFrom, connectionOptions } from './connection/index.ts';
-import { AssayError, hasCode } from './errors.ts';
-import { abortable, type CallOptions, replyIn, type SendOptions, Wire } from './wire.ts';
+import { AuthorizationError, connect as connectNats } from '@nats-io/transport-node';
+import { brokerAccessFrom, connectionOptions } from './connection/index.ts';
+import { AssayError } from './errors.ts';
+import type { BrokerAccess, CallOptions, RunOptions, SendOptions, WaitOptions } from './options.ts';
+import { askUntilAnswered, waitForRun } from './waiting.ts';
+import { watchEvents } from './watching.ts';
+import { Wire } from './wire.ts';
 
-const ASK_TIMEOUT_MS = 24 * 3_600_000;
-const LOOK_EVERY_MS = 3000;
-/** How long a stack may be unreachable, as it is during a restart, before a wait gives up. */
-const OUTAGE_MS = 60_000;
-
-export interface WaitOptions extends CallOptions {
-  onEvent?(event: RunEvent): void;
-}
-export type RunOptions = WaitOptions & SendOptions;
+const REMEMBERED_RECEIPTS = 10_000;
 
 /** An id that no other task has, for callers who need to know it before they send the task. */
 export const newTaskId = (): string => `r${randomBytes(6).toString('hex')}`;
 
-const taskOf = (task: Task | string): Task => (typeof task === 'string' ? { goal: task } : task);
-
-function eventsOf(id: string | undefined): string {
-  if (id === undefined || RunId.safeParse(id).success) return SUBJECTS.events(id ?? '*');
-  throw new AssayError('invalid_request', 'An id is 1 to 128 letters, digits, "_" or "-".');
+function taskOf(task: Task | string): Task {
+  if (typeof task === 'string') return { goal: task };
+  if (isRecord(task)) return task;
+  throw new AssayError('invalid_request', 'A task is an object with a "goal", or the goal as a string.');
 }
 
+/** A connection to a stack, from `connect`. It keeps the process alive until it is closed. */
 export class Client {
   readonly #wire: Wire;
+  /** By a task's own id, the generated one under which its refusal would be stored. */
+  readonly #refusalIds = new Map<string, string>();
 
+  /** @internal */
   constructor(wire: Wire) {
     this.#wire = wire;
   }
 
   /** Queues a task, and resolves once the broker has stored it. */
   async submit(task: Task | string, options: SendOptions = {}): Promise<{ id: string; seq: number }> {
-    const seq = await this.#wire.store(
-      SUBJECTS.tasks,
-      await this.#wire.prepare(taskOf(task), options),
-      options,
-    );
-    return { id: taskOf(task).id ?? generatedId(seq), seq };
+    const sent = taskOf(task);
+    const seq = await this.#wire.store(SUBJECTS.tasks, await this.#wire.prepare(sent, options), options);
+    if (sent.id === undefined) return { id: generatedId(seq), seq };
+    const [oldest] = this.#refusalIds.keys();
+    if (oldest && this.#refusalIds.size >= REMEMBERED_RECEIPTS) this.#refusalIds.delete(oldest);
+    this.#refusalIds.set(sent.id, generatedId(seq));
+    return { id: sent.id, seq };
   }
 
   /** Runs a task until it ends or waits for a person. Aborting stops the waiting; `cancel` stops the run. */
   async run(task: Task | string, options: RunOptions = {}): Promise<Result> {
-    const id = taskOf(task).id ?? newTaskId();
-    const outgoing = await this.#wire.prepare({ ...taskOf(task), id }, options);
-    const { promise: answered, resolve, reject } = deferred<Result>();
-    let asking = 0;
-    const ask = (): void => {
-      asking++;
-      this.#wire
-        .send(SUBJECTS.ask, outgoing, {}, ASK_TIMEOUT_MS)
-        .then((reply) => resolve(replyIn(reply)))
-        .catch((error: unknown) => hasCode(error, 'unavailable') || reject(error))
-        .finally(() => asking--);
-    };
-    // Only the reply to an ask proves that the result is this task's, so a lost one is asked for again.
-    let unseenLooks = 0;
-    return this.#await(id, answered, options, ask, (state) => {
-      const overdue = state === null && Number.isInteger(Math.log2(++unseenLooks)) && unseenLooks > 1;
-      if (asking === 0 || overdue || (state && state.status !== 'running')) ask();
-    });
+    options.signal?.throwIfAborted();
+    const { id = newTaskId(), ...fields } = taskOf(task);
+    this.#refusalIds.delete(id);
+    return this.#whole(await askUntilAnswered(this.#wire, { id, ...fields }, options), options);
   }
 
-  /** Waits until a run that has been submitted ends or waits for a person. */
-  wait(id: string, options: WaitOptions = {}): Promise<Result> {
-    const { promise: settled, resolve, reject } = deferred<Result>();
-    const take = (state: Result | Running | null): void => {
-      if (state && state.status !== 'running') resolve(state);
-    };
-    const look = (target = id): void => void this.get(target).then(take, () => {});
-    const onEvent = (event: RunEvent): void => {
-      if (event.type === 'run.finished' || event.type === 'run.waiting') look();
-      // Somebody else's refused task may claim this id too, so a refusal counts only while there is no run.
-      if (event.type === 'task.refused') {
-        this.get(id).catch((error: unknown) =>
-          hasCode(error, 'not_found') ? look(event.storedAs) : reject(error),
-        );
-      }
-      options.onEvent?.(event);
-    };
-    return this.#await(id, settled, { ...options, onEvent }, look, take);
-  }
-
-  async #await(
-    id: string,
-    outcome: Promise<Result>,
-    { signal, onEvent }: WaitOptions,
-    begin: () => void,
-    onLook: (state: Result | Running | null) => void,
-  ): Promise<Result> {
-    signal?.throwIfAborted();
-    const events = onEvent && this.#listen(id, onEvent);
-    const done = new AbortController();
-    const looking = async (): Promise<never> => {
-      for (let heardAtMs = Date.now(); ; ) {
-        await sleep(LOOK_EVERY_MS, undefined, { signal: done.signal });
-        try {
-          onLook(await this.#find(id));
-          heardAtMs = Date.now();
-        } catch (error) {
-          if (!hasCode(error, 'unavailable') || Date.now() - heardAtMs > OUTAGE_MS) throw error;
-        }
-      }
-    };
-    try {
-      begin();
-      return await this.#whole(await abortable(Promise.race([outcome, looking()]), signal), { signal });
-    } finally {
-      done.abort();
-      events?.unsubscribe();
-    }
-  }
-
-  #listen(id: string, onEvent: (event: RunEvent) => void): Subscription | undefined {
-    // An invalid id gets its `invalid_task` result from the stack, and has no events.
-    if (!RunId.safeParse(id).success) return undefined;
-    return this.#wire.connection.subscribe(eventsOf(id), {
-      callback: (error, message) => void (error ?? onEvent(message.json())),
-    });
-  }
-
-  #find(id: string): Promise<Result | Running | null> {
-    return this.get(id).catch((error: unknown) => {
-      if (hasCode(error, 'not_found')) return null;
-      throw error;
-    });
+  /** Waits until a run ends or waits for a person. It waits for an unknown id too, whose task may be queued. */
+  async wait(id: string, options: WaitOptions = {}): Promise<Result> {
+    options.signal?.throwIfAborted();
+    return this.#whole(await waitForRun(this.#wire, id, this.#refusalIds.get(id), options), options);
   }
 
   async #whole(result: Result, options: CallOptions): Promise<Result> {
@@ -161,25 +87,9 @@ export class Client {
     return this.#wire.read(id, 'detail', options);
   }
 
-  /** Progress from now on: of one run until it has finished, or of all runs. Aborting ends it quietly. */
-  watch(id?: string, { signal }: CallOptions = {}): AsyncIterable<RunEvent> {
-    // Subscribed at once, so that nothing is missed between this call and the first read.
-    const subscription = this.#wire.connection.subscribe(eventsOf(id));
-    const end = (): void => subscription.unsubscribe();
-    if (signal?.aborted) end();
-    signal?.addEventListener('abort', end, { once: true });
-    return (async function* () {
-      try {
-        for await (const message of subscription) {
-          const event = message.json<RunEvent>();
-          yield event;
-          if (id !== undefined && event.type === 'run.finished') return;
-        }
-      } finally {
-        signal?.removeEventListener('abort', end);
-        end();
-      }
-    })();
+  /** Progress from now on: of all runs, or of one up to its `run.finished`. Aborting ends it quietly. */
+  watch(id?: string, options: CallOptions = {}): AsyncIterable<RunEvent> {
+    return watchEvents(this.#wire, id, options);
   }
 
   list(request: ListRequest = {}, options: CallOptions = {}): Promise<RunPage> {
@@ -220,18 +130,19 @@ export class Client {
   }
 }
 
-function deferred<Value>() {
-  let resolve: (value: Value) => void = () => {};
-  let reject: (error: unknown) => void = () => {};
-  const promise = new Promise<Value>((onValue, onError) => {
-    [resolve, reject] = [onValue, onError];
-  });
-  return { promise, resolve, reject };
+function optionsFor(access: BrokerAccess | string | undefined) {
+  try {
+    return connectionOptions(
+      typeof access === 'string' ? { url: access } : (access ?? brokerAccessFrom(process.env)),
+    );
+  } catch (error) {
+    throw error instanceof UserError ? new AssayError('invalid_settings', error.message) : error;
+  }
 }
 
 /** Connects to a stack. With no argument, the `ASSAY_NATS_*` variables say where and as whom. */
-export async function connect(access: BrokerAccess = brokerAccessFrom(process.env)): Promise<Client> {
-  const options = connectionOptions(access);
+export async function connect(access?: BrokerAccess | string): Promise<Client> {
+  const options = optionsFor(access);
   try {
     const connection = await connectNats({ ...options, name: 'assay-client' });
     return new Client(new Wire(connection, !options.user && !options.authenticator));

@@ -13,7 +13,6 @@ export type {
   RunSummary,
   Task,
 } from '@assay/contracts';
-export { Client, connect, newTaskId, type RunOptions, type WaitOptions } from './client.ts';
-export type { BrokerAccess } from './connection/index.ts';
+export { Client, connect, newTaskId } from './client.ts';
 export { AssayError } from './errors.ts';
-export type { CallOptions, SendOptions } from './wire.ts';
+export type { BrokerAccess, CallOptions, RunOptions, SendOptions, WaitOptions } from './options.ts';

@@ -14,18 +14,13 @@ import {
 import { headers, type Msg, type MsgHdrs, type NatsConnection, RequestError } from '@nats-io/transport-node';
 import { context, propagation } from '@opentelemetry/api';
 import { AssayError } from './errors.ts';
+import { Link } from './link.ts';
+import type { CallOptions, SendOptions } from './options.ts';
+import { abortable } from './signals/index.ts';
 
 const REQUEST_TIMEOUT_MS = 15_000;
 const MOST_REREADS = 3;
-
-export interface CallOptions {
-  signal?: AbortSignal;
-}
-
-export interface SendOptions extends CallOptions {
-  /** Makes the run part of this trace. The default is OpenTelemetry's active context. */
-  traceparent?: string;
-}
+const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}/;
 
 export interface Outgoing {
   body: Uint8Array;
@@ -33,16 +28,13 @@ export interface Outgoing {
 }
 
 const sha256 = (bytes: Uint8Array): string => createHash('sha256').update(bytes).digest('hex');
-const encode = (value: unknown): Uint8Array => Buffer.from(JSON.stringify(value));
 
-export function abortable<Value>(pending: Promise<Value>, signal: AbortSignal | undefined): Promise<Value> {
-  if (!signal) return pending;
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort, { once: true });
-    pending.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
+function encode(value: unknown): Uint8Array {
+  try {
+    return Buffer.from(JSON.stringify(value));
+  } catch (error) {
+    throw new AssayError('invalid_request', `Only JSON can be sent: ${messageOf(error)}`);
+  }
 }
 
 /** Replies are not held to today's schemas, so that this client keeps working when a release adds to them. */
@@ -56,10 +48,12 @@ export function replyIn<Reply>(message: Msg): Reply {
 /** Requests, uploads and chunked reads over one connection. */
 export class Wire {
   readonly connection: NatsConnection;
+  readonly link: Link;
   readonly #isGuest: boolean;
 
   constructor(connection: NatsConnection, isGuest: boolean) {
     this.connection = connection;
+    this.link = new Link(connection);
     this.#isGuest = isGuest;
   }
 
@@ -69,7 +63,7 @@ export class Wire {
     { signal }: CallOptions,
     timeout = REQUEST_TIMEOUT_MS,
   ): Promise<Msg> {
-    signal?.throwIfAborted();
+    await this.link.whenUp(timeout, signal);
     try {
       return await abortable(this.connection.request(subject, body, { headers, timeout }), signal);
     } catch (error) {
@@ -90,8 +84,24 @@ export class Wire {
     }
   }
 
-  async request<Reply>(subject: string, body: unknown, options: CallOptions): Promise<Reply> {
-    return replyIn(await this.send(subject, { body: encode(body) }, options));
+  async request<Reply>(
+    subject: string,
+    body: unknown,
+    options: CallOptions,
+    timeoutMs?: number,
+  ): Promise<Reply> {
+    return replyIn(await this.send(subject, { body: encode(body) }, options, timeoutMs));
+  }
+
+  /** A request whose reply the caller listens for itself. */
+  async publish(
+    subject: string,
+    { body, headers }: Outgoing,
+    reply: string,
+    signal: AbortSignal,
+  ): Promise<void> {
+    await this.link.whenUp(REQUEST_TIMEOUT_MS, signal);
+    this.connection.publish(subject, body, { headers, reply });
   }
 
   /** Sends to a subject that the broker stores, and returns the sequence number on its receipt. */
@@ -128,7 +138,8 @@ export class Wire {
     const sent = headers();
     const carrier: Record<string, string> = {};
     propagation.inject(context.active(), carrier);
-    const traceparent = options.traceparent ?? carrier.traceparent;
+    // A malformed one starts a new trace, as W3C Trace Context asks. It is often an outside caller's text.
+    const traceparent = TRACEPARENT.exec((options.traceparent ?? carrier.traceparent ?? '').trim())?.[0];
     if (traceparent) sent.set(HEADERS.traceparent, traceparent);
     if (body.length <= CHUNK_BYTES) return { body, headers: traceparent ? sent : undefined };
     sent.set(HEADERS.upload, JSON.stringify(await this.upload(body, options)));

@@ -1,18 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { messageOf, UserError } from '@assay/contracts';
 import { type ConnectionOptions, credsAuthenticator } from '@nats-io/transport-node';
+import type { BrokerAccess } from '../options.ts';
+
+export type { BrokerAccess };
 
 export const DEFAULT_URL = 'nats://127.0.0.1:4222';
-
-export interface BrokerAccess {
-  /** One URL, or several with commas between. It may hold `user:password@`. */
-  url?: string;
-  user?: string;
-  password?: string;
-  /** A NATS `.creds` file. */
-  credsFile?: string;
-  tls?: { caFile?: string; certFile?: string; keyFile?: string };
-}
 
 function parseUrl(text: string): URL {
   const url = URL.parse(text.includes('://') ? text : `nats://${text}`);

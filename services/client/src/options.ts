@@ -1,0 +1,27 @@
+import type { RunEvent } from '@assay/contracts';
+
+export interface BrokerAccess {
+  /** One URL, or several with commas between. It may hold `user:password@`. */
+  url?: string;
+  user?: string;
+  password?: string;
+  /** A NATS `.creds` file. */
+  credsFile?: string;
+  tls?: { caFile?: string; certFile?: string; keyFile?: string };
+}
+
+export interface CallOptions {
+  signal?: AbortSignal;
+}
+
+export interface SendOptions extends CallOptions {
+  /** Makes the run part of this trace. The default is OpenTelemetry's active context. */
+  traceparent?: string;
+}
+
+export interface WaitOptions extends CallOptions {
+  /** If it throws, the waiting ends with its error. */
+  onEvent?(event: RunEvent): void;
+}
+
+export type RunOptions = WaitOptions & SendOptions;
