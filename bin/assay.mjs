@@ -1,4 +1,8 @@
 #!/usr/bin/env node
-import { main } from '../services/cli/dist/main.js';
+import { existsSync } from 'node:fs';
+
+// A checkout runs its workspaces' builds. The installed package has only the bundle.
+const built = new URL('../services/cli/dist/main.js', import.meta.url);
+const { main } = await import(existsSync(built) ? built.href : '../dist/cli.js');
 
 await main(process.argv.slice(2));

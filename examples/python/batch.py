@@ -1,0 +1,65 @@
+"""Sends a batch of tasks to Assay with only a NATS client, and prints each result.
+
+Stop it at any point and start it again: it keeps no state, and no task runs twice.
+
+    pip install nats-py
+    python batch.py "Explain tides in two sentences" "Write a haiku about rain"
+"""
+
+import asyncio
+import hashlib
+import json
+import os
+import sys
+
+import nats
+
+LOOK_EVERY_SECONDS = 1
+
+
+def task_for(goal):
+    # The id comes from the task, and Assay treats the same id with the same task as one run.
+    task = {"goal": goal, "escalate": False}
+    digest = hashlib.sha256(json.dumps(task, sort_keys=True).encode()).hexdigest()
+    return {"id": f"batch-{digest[:16]}", **task}
+
+
+async def request(connection, subject, body):
+    """Both requests here are safe to repeat, so this waits out a restart of Assay."""
+    while True:
+        try:
+            reply = await connection.request(subject, json.dumps(body).encode(), timeout=5)
+            return json.loads(reply.data)
+        except (nats.errors.NoRespondersError, nats.errors.TimeoutError):
+            print(f"Nothing answers {subject}; trying again.", file=sys.stderr)
+            await asyncio.sleep(LOOK_EVERY_SECONDS)
+
+
+async def submit(connection, task):
+    receipt = await request(connection, "assay.tasks", task)
+    if "error" in receipt:
+        sys.exit(f"The broker did not store the task: {receipt['error']['description']}")
+    # A task that is refused has its result under its receipt's id, not its own.
+    return [f"_{receipt['seq']}", task["id"]]
+
+
+async def result_of(connection, ids):
+    # assay.results.<id> reaches only those who are listening. assay.get reads what is stored.
+    while True:
+        for run_id in ids:
+            state = await request(connection, "assay.get", {"id": run_id})
+            if state.get("status", "running") != "running":
+                return state
+        await asyncio.sleep(LOOK_EVERY_SECONDS)
+
+
+async def main(goals):
+    connection = await nats.connect(os.environ.get("ASSAY_NATS_URL", "nats://127.0.0.1:4222"))
+    for ids in [await submit(connection, task_for(goal)) for goal in goals]:
+        result = await result_of(connection, ids)
+        print(json.dumps({key: result.get(key) for key in ("id", "status", "reason", "output")}), flush=True)
+    await connection.close()
+
+
+if __name__ == "__main__":
+    asyncio.run(main(sys.argv[1:] or sys.exit(__doc__)))

@@ -1,0 +1,22 @@
+// Rewrites what is derived from the source: schemas/, the package's dependencies and the record of the public surface.
+import './prepare.mjs';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { isDeepStrictEqual, parseArgs } from 'node:util';
+import { manifestOf, packageDependencies } from './package/dependencies.mjs';
+import { root, runQuietly } from './toolchain.mjs';
+
+const { breaking } = parseArgs({ options: { breaking: { type: 'boolean' } } }).values;
+
+// Not a static import, because it reads the contracts that have only now been built.
+await import('./schemas/write.mjs');
+
+const manifest = manifestOf('.');
+const dependencies = packageDependencies();
+if (!isDeepStrictEqual(manifest.dependencies, dependencies)) {
+  writeFileSync(join(root, 'package.json'), `${JSON.stringify({ ...manifest, dependencies }, null, 2)}\n`);
+  runQuietly('npm', ['install', '--package-lock-only', '--ignore-scripts', '--no-audit', '--no-fund']);
+}
+
+process.env.RECORD_SURFACE = breaking ? 'breaks' : 'additions';
+runQuietly(process.execPath, ['node_modules/vitest/vitest.mjs', 'run', 'test/compatibility/surface.test.ts']);
