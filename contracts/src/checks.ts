@@ -1,33 +1,7 @@
-import { RE2JS } from 're2js';
 import { z } from 'zod';
+import { patternProblem } from './patterns.ts';
 
-export const CHECK_LIMITS = {
-  values: 200,
-  patternChars: 1000,
-  /** Matching takes time in proportion to the compiled pattern, which `{n}` multiplies. */
-  patternInstructions: 2500,
-} as const;
-
-/** Compiles a user's pattern for the linear-time engine. Throws if it is invalid. */
-export function compilePattern(spec: { pattern: string; ignoreCase?: boolean; multiline?: boolean }): RE2JS {
-  const flags = (spec.ignoreCase ? RE2JS.CASE_INSENSITIVE : 0) | (spec.multiline ? RE2JS.MULTILINE : 0);
-  return RE2JS.compile(RE2JS.translateRegExp(spec.pattern), flags);
-}
-
-function patternProblem(pattern: string): string | null {
-  if (pattern.length > CHECK_LIMITS.patternChars)
-    return `is longer than ${CHECK_LIMITS.patternChars} characters`;
-  try {
-    const fits = compilePattern({ pattern }).programSize() <= CHECK_LIMITS.patternInstructions;
-    return fits ? null : 'repeats too much to match quickly; use smaller {n} counts, or a length check';
-  } catch (error) {
-    const cause = (error as Error).message.replace('error parsing regexp: ', '');
-    const remedy = /\(\?<?[=!]|\\[1-9k]/.test(pattern)
-      ? '. Lookarounds and backreferences are not supported; use several checks, or "not_matches"'
-      : '';
-    return `is not a valid pattern: ${cause}${remedy}`;
-  }
-}
+const MOST_VALUES = 200;
 
 function isScript(name: string): boolean {
   try {
@@ -38,7 +12,7 @@ function isScript(name: string): boolean {
 }
 
 const value = z.string().min(1, 'must not be empty');
-const values = z.array(value).min(1, 'needs at least one value').max(CHECK_LIMITS.values);
+const values = z.array(value).min(1, 'needs at least one value').max(MOST_VALUES);
 const flag = z.boolean().optional();
 const count = z.int().min(0);
 const range = { min: count.optional(), max: count.optional() };

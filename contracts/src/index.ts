@@ -8,6 +8,7 @@ export * from './jobs.ts';
 export * from './limits.ts';
 export * from './model.ts';
 export * from './parse-task.ts';
+export { compilePattern } from './patterns.ts';
 export * from './plan.ts';
 export * from './requests.ts';
 export * from './result.ts';

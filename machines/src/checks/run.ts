@@ -11,11 +11,13 @@ const MAX_DETAIL_CHARS = 500;
 /** A shorter quote, such as a comma, is shown with the words round it. */
 const MIN_EVIDENCE_CHARS = 3;
 const CONTEXT_CHARS = 20;
+/** In work this long, looking for hundreds of values is timed as a pattern is. */
+const LONG_WORK_CHARS = 50_000;
 
 export type RunOutside = (spec: OutsideSpec) => Promise<Omit<CheckResult, 'id'>>;
 
 /** Runs `work`, and throws if it takes too long. Only a service has the clock for that. */
-export type TimeLimit = <Result>(work: () => Result) => Result;
+export type TimeLimit = <Result>(work: () => Result) => Result | Promise<Result>;
 
 type Place = Pick<RawFinding, 'location' | 'evidence'>;
 type Report = {
@@ -99,7 +101,8 @@ export async function runChecks(
   async function run(spec: CheckSpec): Promise<Report> {
     try {
       if (spec.type === 'command' || spec.type === 'custom') return reportOf(await outside(spec));
-      return 'pattern' in spec ? timeLimit(() => builtIn(spec, text, place)) : builtIn(spec, text, place);
+      const isCostly = 'pattern' in spec || ('values' in spec && text.length > LONG_WORK_CHARS);
+      return isCostly ? await timeLimit(() => builtIn(spec, text, place)) : builtIn(spec, text, place);
     } catch (error) {
       const cause = excerpt(error instanceof Error ? error.message : String(error), MAX_DETAIL_CHARS);
       return reportOf({ pass: false, detail: `The check could not run: ${cause}` });

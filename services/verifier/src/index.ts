@@ -4,7 +4,7 @@ import type { Stoppable } from '@assay/runtime/bus';
 import type { Models } from '@assay/runtime/models';
 import type { Chassis } from '@assay/runtime/service';
 import { type SpanRef, startSpan } from '@assay/runtime/telemetry';
-import { timeLimit } from '@assay/runtime/time-limit';
+import { newTimeLimit } from '@assay/runtime/time-limit';
 import { modelsFor, startWorker } from '@assay/runtime/worker';
 
 /** Most of its jobs call no model, so its pace is not a model's. */
@@ -32,7 +32,7 @@ export const startVerifier = (
     async perform(job, meter, workbench, span) {
       if (job.type !== 'check' && job.type !== 'audit')
         throw new Error(`The verifier does not take ${job.type} jobs`);
-      const outcome = await verify(job, meter, { workbench, customChecks, timeLimit });
+      const outcome = await verify(job, meter, { workbench, customChecks, timeLimit: newTimeLimit() });
       if (outcome.type === 'checked') traceChecks(outcome.checks, span);
       return outcome;
     },

@@ -1,7 +1,7 @@
 import { type AuditRecord, type CustomCheck, excerpt, type Result } from '@assay/contracts';
 import { inScope } from '@assay/contracts/tools';
 import { type RunOutside, runChecks } from '@assay/machines/checks';
-import { timeLimit } from '@assay/runtime/time-limit';
+import { newTimeLimit } from '@assay/runtime/time-limit';
 import type { Benchmarks, Expectations } from './format.ts';
 
 const QUOTED_CHARS = 300;
@@ -42,7 +42,7 @@ async function outputFailures(
     const { pass, detail } = typeof outcome === 'object' ? outcome : { pass: outcome, detail: undefined };
     return { pass: pass === true, detail: String(detail ?? check?.description) };
   };
-  const { checks } = await runChecks(specs, output, runCustom, timeLimit);
+  const { checks } = await runChecks(specs, output, runCustom, newTimeLimit());
   return checks.filter(({ pass }) => !pass).map(({ id, detail }) => `output fails ${id}: ${detail}`);
 }
 

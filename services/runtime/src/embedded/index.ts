@@ -31,7 +31,7 @@ import { knownWeakness } from '../critic-reports/index.ts';
 import type { Env } from '../files/index.ts';
 import { SYSTEM_CLOCK } from '../service/clock.ts';
 import { switchSetting } from '../settings/index.ts';
-import { timeLimit } from '../time-limit/index.ts';
+import { newTimeLimit } from '../time-limit/index.ts';
 import { openWorkbench } from '../workbench/index.ts';
 
 export interface EmbeddedOptions {
@@ -150,7 +150,7 @@ export class EmbeddedRun {
     if (job.type === 'draft') return write(job, meter, workbench);
     if (job.type === 'critique')
       return criticise(job, meter, { workbench, knownWeakness: (model) => knownWeakness(env, model) });
-    return verify(job, meter, { workbench, customChecks, timeLimit });
+    return verify(job, meter, { workbench, customChecks, timeLimit: newTimeLimit() });
   }
 
   async #perform(job: Job): Promise<JobReply> {
