@@ -106,7 +106,8 @@ describe.concurrent('a stack', () => {
       });
       const runs = Array.from({ length: 8 }, () => stack.client.run('Goal: capped'));
       const permits = () => stack.output().match(/"role":"drafter".*"Decided"/g)?.length;
-      await until(() => permits() >= 8 && atOnce.length >= 2);
+      // The drafter takes four jobs at once, so two of them are then waiting for a slot.
+      await until(() => permits() >= 4 && atOnce.length >= 2);
       answer();
       for (const result of await Promise.all(runs)) expect(result).toMatchObject(ACCEPTED);
       expect(atOnce.slice(0, 6)).toEqual([1, 2, 1, 1, 1, 1]);
