@@ -19,6 +19,10 @@ const MARKS = new Map([
   ['—', 'em dashes'],
 ]);
 
+/** A quotation mark between quotation marks is easily misread. */
+const edge = (value: string): string =>
+  value === '"' ? 'a double quotation mark (")' : `exactly ${literal(value)}`;
+
 function including(subject: string, range: Range, each = ''): string {
   if (range.max === 0) return `Do not include ${subject}.`;
   if (range.min === 1 && range.max === undefined) return `Include ${subject}.`;
@@ -63,9 +67,9 @@ export function requirementOf(spec: CheckSpec): string | null {
     case 'json':
       return `Reply with valid JSON and nothing else${spec.allowFence ? '' : ', without a code fence'}.`;
     case 'starts_with':
-      return `Start ${spec.paragraph ? `paragraph ${spec.paragraph}` : 'the answer'} with exactly ${literal(spec.value)}.`;
+      return `Start ${spec.paragraph ? `paragraph ${spec.paragraph}` : 'the answer'} with ${edge(spec.value)}.`;
     case 'ends_with':
-      return `End the answer with exactly ${literal(spec.value)}, and put nothing after it.`;
+      return `End the answer with ${edge(spec.value)}, and put nothing after it.`;
     case 'case':
       return spec.value === 'lower'
         ? 'Write in lower-case letters only, with no capitals.'

@@ -15,6 +15,7 @@ import type { JobMeter } from '../calling/index.ts';
 import type { Governed, Stoppage, Workbench } from '../ports/index.ts';
 import { stripReasoning } from '../replies/index.ts';
 import { draftMessages, modeOf, writerOf } from './messages.ts';
+import { isSourceFile, unfenced } from './source-file.ts';
 
 const MOST_TRIES = 2;
 const REPLY_TOKENS = 4096;
@@ -77,7 +78,8 @@ async function write(context: Context): Promise<Written> {
   return { ok: true, said, reply: makesChange ? used.diff : said };
 }
 
-function readingOf({ job, artifact }: Context, reply: string): Reading {
+function readingOf({ job, artifact }: Context, written: string): Reading {
+  const reply = isSourceFile(job.plan) ? unfenced(written) : written;
   return job.repair ? artifact.repair(reply, job.repair) : artifact.read(reply, job);
 }
 

@@ -6,6 +6,7 @@ import { Command, CommanderError } from 'commander';
 import * as check from './commands/check.ts';
 import * as decisions from './commands/decisions.ts';
 import * as doctor from './commands/doctor.ts';
+import * as evaluate from './commands/eval.ts';
 import * as init from './commands/init.ts';
 import * as lint from './commands/lint.ts';
 import * as plan from './commands/plan.ts';
@@ -32,7 +33,20 @@ export function buildProgram(): Command {
       if (config) process.env.ASSAY_CONFIG = config;
       if (data) process.env.ASSAY_DATA = data;
     });
-  for (const commands of [run, review, check, stack, runs, decisions, init, lint, plan, test, doctor])
+  for (const commands of [
+    run,
+    review,
+    check,
+    stack,
+    runs,
+    decisions,
+    init,
+    lint,
+    plan,
+    test,
+    evaluate,
+    doctor,
+  ])
     commands.register(program);
   return program;
 }

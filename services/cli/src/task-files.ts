@@ -4,7 +4,7 @@ import { checkTask, isRecord, messageOf, type Task, UserError, unifyNewlines } f
 import { readTextFile } from '@assay/runtime/files';
 import { type Document, parseAllDocuments, visit } from 'yaml';
 
-interface Entry {
+export interface Entry {
   value: unknown;
   /** For messages: the file, and the line or position when it holds many tasks. */
   where: string;
@@ -28,7 +28,7 @@ function parseJson(text: string, where: string): unknown {
 
 const fromJson = (text: string, name: string): Entry[] => entriesOf([parseJson(text, name)].flat(), name);
 
-const fromJsonLines = (text: string, name: string): Entry[] =>
+export const fromJsonLines = (text: string, name: string): Entry[] =>
   text.split('\n').flatMap((line, index) => {
     const where = `${name}:${index + 1}`;
     return line.trim() === '' ? [] : [{ value: parseJson(line.trim(), where), where }];

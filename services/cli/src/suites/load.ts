@@ -12,7 +12,7 @@ import { vetExpectations } from './names.ts';
 import { SuiteSource } from './source.ts';
 
 /** Planning asks only whether there is a workspace. The real one is uploaded when the case runs. */
-const SOME_WORKSPACE = { snapshot: { key: 'unsent', chunks: 1, sha256: '0'.repeat(64) } };
+export const SOME_WORKSPACE = { snapshot: { key: 'unsent', chunks: 1, sha256: '0'.repeat(64) } };
 
 export interface Case extends Pick<CaseEntry, 'name' | 'approve' | 'expect' | 'benchmarks'> {
   task: Task;

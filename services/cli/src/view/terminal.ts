@@ -37,19 +37,23 @@ export function printWork(work: string): void {
     );
 }
 
+/** On a terminal each line replaces the last. Anywhere else, one is printed now and then. */
+export function showProgress(line: string): void {
+  if (stderr.isTTY) {
+    stderr.write(`\r\x1b[K${printable(line).slice(0, stderr.columns - 1)}`);
+    progressShown = true;
+  } else if (Date.now() - progressAtMs > PLAIN_PROGRESS_MS) {
+    progressAtMs = Date.now();
+    say(line);
+  }
+}
+
 export function showNews(news: ChildNews): void {
   if (news.type !== 'notice') return;
   const { message, done, total } = news;
   const amount = `${Math.round((done ?? 0) / MEGABYTE)}${total ? ` of ${Math.round(total / MEGABYTE)}` : ''} MB`;
-  if (done === undefined) {
-    say(message, 'dim');
-  } else if (stderr.isTTY) {
-    stderr.write(`\r\x1b[K${printable(`${amount}  ${message}`).slice(0, stderr.columns - 1)}`);
-    progressShown = true;
-  } else if (Date.now() - progressAtMs > PLAIN_PROGRESS_MS) {
-    progressAtMs = Date.now();
-    say(`${message}: ${amount}`);
-  }
+  if (done === undefined) say(message, 'dim');
+  else showProgress(stderr.isTTY ? `${amount}  ${message}` : `${message}: ${amount}`);
 }
 
 export function table(rows: string[][]): string {

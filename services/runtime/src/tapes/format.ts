@@ -25,7 +25,7 @@ const Cost = z.object({
   ms: z.number(),
 });
 
-const Outcome = z.discriminatedUnion('ok', [
+export const Outcome = z.discriminatedUnion('ok', [
   z.object({
     ok: z.literal(true),
     reply: z.object({

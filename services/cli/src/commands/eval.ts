@@ -1,0 +1,31 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { EvalFlags } from '../eval/index.ts';
+import { jsonOption, names, wholeNumber } from './options.ts';
+
+function positive(text: string): number {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number, 1 or more.');
+}
+
+export function register(program: Command): void {
+  program
+    .command('eval')
+    .description('Measure what a recipe is worth on a set of tasks, beside simpler uses of the same model')
+    .argument('<set>', 'a JSON Lines file of tasks')
+    .option('--scorer <command>', 'a shell command that says which outputs are right')
+    .option('--recipe <name>', 'run every task by this recipe')
+    .option('--max-revisions <n>', "in place of the recipe's", wholeNumber())
+    .option('--ignore-checks', "leave out the tasks' checks, to measure the critic alone")
+    .option('--ignore-critic', "leave out the recipe's critic, to measure the checks alone")
+    .option('--baselines <names>', 'best-of-n, self-refine or none (default: both)', names)
+    .option('--sample <n>', 'run only this many tasks, chosen at random', positive)
+    .option('--skip <n>', 'pass over this many tasks of the random order first', wholeNumber())
+    .option('--seed <n>', 'the seed of that order', wholeNumber(), 1)
+    .option('--max-reply <tokens>', 'cut each draft off here, and take it as it stands', positive)
+    .option('--out <dir>', "where the report and the plot go (default: the set's name, with .eval)")
+    .option('--cache <file>', 'where model calls are kept (default: calls.jsonl in --out)')
+    .addOption(jsonOption())
+    .action(async (file: string, flags: EvalFlags) =>
+      (await import('../eval/index.ts')).evaluate(file, flags),
+    );
+}
