@@ -76,6 +76,8 @@ export const PermitRequest = z.object({
   allowance: Allowance,
   spent: Spend,
   use: z.discriminatedUnion('action', [
+    // Every call asks this too. It is asked alone by a run that may make none.
+    z.object({ action: z.literal('run.start') }),
     z.object({ action: z.literal('model.call'), ...ModelUse.shape }),
     z.object({ action: z.literal('tool.call'), ...ToolUse.shape }),
   ]),

@@ -68,6 +68,8 @@ export const CritiqueJob = z.object({
   checker: z.string().nullable(),
   /** For a cheap confirmation: the findings that this draft was meant to fix. */
   confirm: z.array(Finding).nullable(),
+  /** For a confirmation: the draft that the panel last read. */
+  previous: z.string().optional(),
   checks: z.array(CheckResult),
   /** The verifier's objections to this critic's last critique of the same work. */
   objections: z.array(z.string()),

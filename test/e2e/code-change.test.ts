@@ -200,6 +200,14 @@ test("guard: a tool outside the recipe's scope is denied", async () => {
 });
 
 describe('--apply', () => {
+  test('left out, the command that applies a subfolder’s diff is named', async () => {
+    const repo = exampleRepo();
+    direct(stack, { drafter: [edit(BROKEN, FIXED, 'slugify.js')] });
+    const { stdout, stderr } = await stack.assay(['run', GOAL, '--workspace', 'src'], { cwd: repo.root });
+    repo.apply(stdout, /git apply (.*)/.exec(stderr)[1]);
+    expect(repo.read()).toContain(FIXED);
+  });
+
   test('changes the files, and the result says when nothing tested them', async () => {
     const repo = exampleRepo();
     direct(stack, { drafter: [edit(BROKEN, FIXED), write('docs/new.md')] });
@@ -234,7 +242,8 @@ describe('--apply', () => {
 test('the second wave is the checker that failed, a confirmation, and one that the fix earns', async () => {
   const logged = `${FIXED}\n    .replace(process.env.SECRET_WORD, '')`;
   const asked = direct(stack, {
-    drafter: ({ text }) => [text.includes('Drops no word') ? edit(FIXED, logged) : edit(BROKEN, FIXED)],
+    drafter: ({ text }) =>
+      text.includes('Drops no word') ? [edit(FIXED, logged)] : [edit(BROKEN, FIXED), write('NEWS.md')],
     critic: ({ text }) =>
       workIn(text).includes('SECRET_WORD')
         ? []
@@ -254,4 +263,13 @@ test('the second wave is the checker that failed, a confirmation, and one that t
   const confirmations = asked().filter(({ text }) => text.includes('Only confirm'));
   expect(confirmations.map(agentOf)).toEqual(['reviewer']);
   expect(confirmations[0].body.tools).toBeUndefined();
+  expect(workIn(confirmations[0].text).match(/(?<=^\+\+\+ b\/).*/gm)).toEqual([SOURCE]);
+  expect(result.output).toContain('NEWS.md');
+});
+
+test('a drafter that changes nothing fails the run, with its own words', async () => {
+  direct(stack, { drafter: ['The test already passes.'] });
+  const { code, result } = await run(exampleRepo());
+  expect([code, result.error.code]).toEqual([1, 'unusable_draft']);
+  expect(result.summary).toContain('It said: "The test already passes."');
 });

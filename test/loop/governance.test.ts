@@ -67,6 +67,16 @@ describe('governed mode', () => {
     });
   });
 
+  test('asks even about a run that would call nothing', async () => {
+    const plan = { review: null, revision: { max: 0 } };
+    const { result, run } = await loop({ task: { draft: PARIS }, env: { ASSAY_GOVERNED: 'true' }, plan });
+    expect(result.wait.approval.kind).toBe('run');
+    expect(await run.decide({ waitId: result.wait.id, decision: 'approve' })).toMatchObject({
+      status: 'accepted',
+      clearedBy: 'checks',
+    });
+  });
+
   test('a no rejects the run, and with nobody to ask it is denied', async () => {
     const { result, run } = await governed();
     expect(await run.decide({ waitId: result.wait.id, decision: 'reject' })).toMatchObject({

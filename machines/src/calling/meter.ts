@@ -76,6 +76,7 @@ export class JobMeter {
             callId: `${this.#job.step}/${use.callId}`,
           }),
         ),
+      admit: async () => stopOf(await this.#authorise(acting, { action: 'run.start' })),
       spendMs: (ms) => {
         this.spent = addMs(this.spent, ms);
       },

@@ -165,7 +165,8 @@ export const criticMachine = setup({
 
 async function viewOf(job: CritiqueJob, model: ModelInfo): Promise<Sitting> {
   const { plan, original } = job;
-  const work = (await artifactOf(plan.artifact)).open(job.work);
+  const artifact = await artifactOf(plan.artifact);
+  const work = artifact.open(job.work);
   const around = estimateInputTokens({ messages: critiqueMessages(job, '', { index: 0, count: 2 }) });
   // In a repair of the user's own document, the model is answerable only for what has changed.
   const focus =
@@ -175,10 +176,11 @@ async function viewOf(job: CritiqueJob, model: ModelInfo): Promise<Sitting> {
   const besideTools = taskTokensOf(model) - around;
   const scope = besideTools < LEAST_TOKENS_BESIDE_TOOLS ? [] : scopeOf(job);
   const tokens = viewTokens(plan, model, around + replyTokens(job, model));
-  return {
-    ...work.render({ tokens: scope.length > 0 ? Math.min(tokens, besideTools) : tokens, focus }),
-    scope,
-  };
+  const room = { tokens: scope.length > 0 ? Math.min(tokens, besideTools) : tokens, focus };
+  const view = work.render(room);
+  if (job.confirm === null || job.previous === undefined) return { ...view, scope };
+  const mended = (await import('../change/index.ts')).mendedPart(job.work, job.previous, job.confirm);
+  return { ...view, pieces: artifact.open(mended).render(room).pieces, scope };
 }
 
 export async function criticise(job: CritiqueJob, meter: JobMeter, ports: CriticPorts): Promise<Outcome> {

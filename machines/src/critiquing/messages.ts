@@ -69,7 +69,7 @@ export function critiqueMessages(
       checkNotes(job),
       confirm &&
         listed(
-          'Only confirm that these are now fixed, and that the fix broke nothing:',
+          'Files that the fix left alone may not be shown. Only confirm that these are now fixed, and that the fix broke nothing:',
           findingsThatFit(confirm).map(findingLine),
         ),
       part.count > 1 &&

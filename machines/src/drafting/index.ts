@@ -3,6 +3,7 @@ import {
   type Drafted,
   type DraftJob,
   estimateTokens,
+  excerpt,
   type ModelInfo,
   type ModelRequest,
   type Outcome,
@@ -18,6 +19,7 @@ import { draftMessages, modeOf, writerOf } from './messages.ts';
 import { isSourceFile, unfenced } from './source-file.ts';
 
 const MOST_TRIES = 2;
+const ANSWER_CHARS = 300;
 const REPLY_TOKENS = 4096;
 const SMALL_MODEL_REPLY_TOKENS = 1024;
 
@@ -54,10 +56,13 @@ function requestOf({ job, model, messages }: Context): ModelRequest {
   };
 }
 
+const editsFiles = (job: DraftJob): boolean =>
+  job.plan.artifact === 'change' && job.brief.workspace !== undefined && writerOf(job).tools.length > 0;
+
 async function write(context: Context): Promise<Written> {
   const { job, governed, workbench, messages, tries } = context;
   const { tools, temperature } = writerOf(job);
-  const makesChange = job.plan.artifact === 'change' && job.brief.workspace !== undefined;
+  const makesChange = editsFiles(job);
   if (tools.length === 0 || (job.plan.artifact === 'change' && !makesChange)) {
     const asked = await governed.ask(requestOf(context));
     if (!asked.ok) return asked;
@@ -79,6 +84,7 @@ async function write(context: Context): Promise<Written> {
 }
 
 function readingOf({ job, artifact }: Context, written: string): Reading {
+  if (written === '' && editsFiles(job)) return { ok: false, problem: 'No file was changed with the tools.' };
   const reply = isSourceFile(job.plan) ? unfenced(written) : written;
   return job.repair ? artifact.repair(reply, job.repair) : artifact.read(reply, job);
 }
@@ -99,7 +105,10 @@ function afterWriting(context: Context, written: Written): Partial<Context> {
   }
   const tries = context.tries + 1;
   if (tries >= MOST_TRIES) {
-    const message = `${context.model.name} gave no usable work in ${MOST_TRIES} tries: ${reading.problem} A more capable model may do better.`;
+    // Its answer may be the cause: that a call was denied, or that nothing needs changing.
+    const answer =
+      editsFiles(context.job) && written.said ? ` It said: "${excerpt(written.said, ANSWER_CHARS)}"` : '';
+    const message = `${context.model.name} gave no usable work in ${MOST_TRIES} tries: ${reading.problem}${answer} A more capable model may do better.`;
     return { outcome: { type: 'stopped', stop: { code: 'unusable_draft', message } } };
   }
   const retry: ChatMessage[] = [

@@ -2,7 +2,7 @@ import type { AuditRecord, Permit, PermitRequest, Worker } from '@assay/contract
 
 export function auditRecordOf(
   role: Worker,
-  { runId, agent, use }: PermitRequest,
+  { runId, recipe, agent, use }: PermitRequest,
   permit: Permit,
 ): Omit<AuditRecord, 'at'> {
   const detail = permit.decision === 'ask' ? `Needs approval: ${permit.approval.summary}` : undefined;
@@ -12,7 +12,7 @@ export function auditRecordOf(
     actor: role,
     agent,
     action: use.action,
-    subject: use.action === 'model.call' ? use.model : use.summary,
+    subject: use.action === 'model.call' ? use.model : use.action === 'tool.call' ? use.summary : recipe,
     decision: permit.decision,
     policies: permit.policies,
     detail: permit.decision === 'deny' ? permit.message : detail,

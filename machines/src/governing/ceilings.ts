@@ -18,7 +18,7 @@ export function holdToAllowance({ allowance, spent, use }: PermitRequest, polici
   if (left.ms !== null && left.ms <= 0) {
     return refuse('deadline', 'The run has used its time. Raise "budget.seconds".');
   }
-  if (use.action === 'tool.call') return { decision: 'allow', policies };
+  if (use.action !== 'model.call') return { decision: 'allow', policies };
 
   const least = Math.min(LEAST_REPLY_TOKENS, use.maxOutputTokens);
   let room = use.maxOutputTokens;

@@ -64,7 +64,9 @@ export const governanceMachine = setup({
     ruleOnRun: fromPromise<Permit, Input>(({ input }) =>
       rule(input, startMatter(input.role, input.request, input.ports.governed)),
     ),
-    ruleOnUse: fromPromise<Permit, Input>(({ input }) => rule(input, useMatter(input.role, input.request))),
+    ruleOnUse: fromPromise<Permit, Input>(({ input }) =>
+      rule(input, useMatter(input.role, input.request, input.ports.governed)),
+    ),
     record: fromPromise<void, Context>(({ input }) => input.ports.record(input.permit)),
   },
 }).createMachine({

@@ -36,7 +36,9 @@ export function startMatter(role: Worker, { recipe, panel }: PermitRequest, gove
   };
 }
 
-export function useMatter(role: Worker, { recipe, agent, scope, use }: PermitRequest): Matter {
+export function useMatter(role: Worker, request: PermitRequest, governed: boolean): Matter {
+  const { recipe, agent, scope, use } = request;
+  if (use.action === 'run.start') return startMatter(role, request, governed);
   if (use.action === 'model.call') {
     const key = `model:${role}:${use.model}`;
     return {

@@ -20,6 +20,8 @@ export interface Governed {
   ask(request: ModelRequest): Promise<Asked>;
   /** Null when the tool may run. `denied` is for the model to observe; any other stop ends the job. */
   permit(use: ToolUse): Promise<Stop | null>;
+  /** Null when the run may go on, for a job that makes no call. */
+  admit(): Promise<Stop | null>;
   /** Counts a tool's running time against the budget. */
   spendMs(ms: number): void;
   /** Adds a limit of this result to its warnings. */

@@ -2,6 +2,7 @@ import type { Finding, Job, RunContext, Step, Worker } from '@assay/contracts';
 import { allowanceOf, remaining } from '../budget/index.ts';
 import { givenDraft, outputRound, roundAt, roundInHand } from './rounds.ts';
 import { actionable, blocks } from './standing.ts';
+import { readAncestors } from './waves.ts';
 
 /** The time and the randomness that every event brings with it. */
 export interface Moment {
@@ -84,6 +85,7 @@ export function jobOf(context: RunContext, step: Step): Job {
         original,
         checker: step.checker,
         confirm: step.confirm ? meantToFix(context) : null,
+        ...(step.confirm && { previous: readAncestors(context)[0]?.work }),
         checks: checks ?? [],
         objections: wave.objections
           .filter(({ checker }) => checker === step.checker)

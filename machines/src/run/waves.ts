@@ -19,7 +19,7 @@ function panelOptions({ plan, brief, panelChoice, rounds }: RunContext): PanelOp
 }
 
 /** The drafts that led to the one in hand and that a checker read, the latest first. */
-function readAncestors(context: RunContext): Round[] {
+export function readAncestors(context: RunContext): Round[] {
   const ancestors: Round[] = [];
   for (let round = context.rounds.at(-1); round; ) {
     round = roundAt(context, round.base);

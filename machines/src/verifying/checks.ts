@@ -28,7 +28,11 @@ export interface CheckInput {
 
 /** Every command is put to governance before any runs, so that a wait for approval repeats none. */
 export async function permitCommands({ job, governed }: CheckInput): Promise<Stop | null> {
-  for (const [index, spec] of job.plan.checks.entries()) {
+  const { plan, work, original } = job;
+  // A given draft that no critic reads could end its run with no call, and so without policy being asked.
+  if (plan.review === null && work === original && plan.checks.every(({ type }) => type !== 'command'))
+    return governed.admit();
+  for (const [index, spec] of plan.checks.entries()) {
     if (spec.type !== 'command') continue;
     const summary = `run_command ${excerpt(spec.run, SUMMARY_CHARS)}`;
     const use = { callId: `check-${index}`, tool: 'run_command', kind: 'command', risk: 'medium' } as const;

@@ -56,7 +56,8 @@ async function answer(chassis: Chassis, policy: Policy, governed: boolean, messa
       },
     });
     const { decision, policies } = permit;
-    const about = request.use.action === 'model.call' ? request.use.model : request.use.tool;
+    const { use, recipe } = request;
+    const about = use.action === 'model.call' ? use.model : use.action === 'tool.call' ? use.tool : recipe;
     span.setAttributes({
       'assay.decision': decision,
       'assay.policies': policies,

@@ -43,6 +43,8 @@ async function withWorkspace(
 
 async function save(result: Result, { tasks: [task], project }: Prepared, flags: RunFlags): Promise<void> {
   if (flags.apply && project) await (await import('./workspace.ts')).applyAccepted(project, result);
+  else if (project && result.status === 'accepted' && result.output?.startsWith('diff --git '))
+    (await import('./workspace.ts')).sayHowToApply(project);
   if (!flags.write || !flags.draft || task?.draft === undefined) return;
   const worthSaving = result.status === 'accepted' || (result.status === 'unresolved' && result.improved);
   if (!worthSaving || !result.output || result.output === task.draft)

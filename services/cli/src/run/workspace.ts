@@ -1,4 +1,5 @@
-import { resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
 import type { Client } from '@assay/client';
 import { excerpt, type Result, type Workspace } from '@assay/contracts';
 import { applyToFolder, snapshotWorkspace } from '@assay/runtime/workspace';
@@ -26,6 +27,16 @@ export async function sendProject(
   setup?: string,
 ): Promise<Workspace> {
   return { snapshot: await client.upload(bytes), hasTests, test, hostPath: folder, setup };
+}
+
+/** Git reads a diff's paths from the top of the repository, and passes over those that lie outside the current folder. */
+export function sayHowToApply({ folder }: Project): void {
+  let top = folder;
+  while (!existsSync(join(top, '.git')) && top !== dirname(top)) top = dirname(top);
+  const inner = existsSync(join(top, '.git')) ? relative(top, folder) : '';
+  const word = /^[\w./-]*$/.test(inner) ? inner : `'${inner.replaceAll("'", "'\\''")}'`;
+  const command = `git apply${inner && ` --directory=${word}`}`;
+  say(`Your files are unchanged. Use --apply, or give the diff to: ${command}`, 'dim');
 }
 
 /** Only accepted work touches the user's files. Returns whether it did. */
