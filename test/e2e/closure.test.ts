@@ -100,7 +100,8 @@ test('old warnings are reported, and are repaired or left out only when asked', 
   const waived = await run(files, '--draft', 'api.yaml', '--waive', 'responses');
   expect(waived.result).toMatchObject({ status: 'accepted', revisions: 0, findings: [] });
   const fixed = await run(files, '--draft', 'api.yaml', '--fix-warnings');
-  expect(fixed.result).toMatchObject({ status: 'accepted', revisions: 1, findings: [], output: SOUND });
+  const output = SOUND.replace('"404"', "'404'");
+  expect(fixed.result).toMatchObject({ status: 'accepted', revisions: 1, findings: [], output });
 });
 
 test('a fall in score goes to a person, with the better draft kept and the file untouched', async () => {

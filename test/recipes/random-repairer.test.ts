@@ -8,11 +8,15 @@ import { runEmbedded, scriptedModels } from './embedded.mjs';
 
 const { catalog } = await requireConfig({});
 
-// Every fault here is one scalar's, so the locks can be worked out without the product's code.
+// Every fault here is within one field, so the locks can be worked out without the product's code.
+// An owner of [1, 2] has two, which lets a repair make things worse.
 const SERVICES = ['web', 'db', 'mail'];
 const service = {
   type: 'object',
-  properties: { port: { type: 'integer', minimum: 1024 }, owner: { type: 'string' } },
+  properties: {
+    port: { type: 'integer', minimum: 1024 },
+    owner: { type: ['string', 'array'], items: { type: 'string' } },
+  },
 };
 const schema = { type: 'object', additionalProperties: service };
 const isOpen = (field, value) =>
@@ -20,9 +24,11 @@ const isOpen = (field, value) =>
     ? !(Number.isInteger(value) && value >= 1024)
     : typeof value !== 'string' || value === 'nobody';
 
-const value = fc.constantFrom(8080, 9090, 80, 'ops', 'nobody', 'a: b', null, true);
+const value = fc.constantFrom(8080, 9090, 80, [1, 2], 'ops', 'nobody', 'a: b', null, true);
+// With few faults, a random repair has a chance of clearing them all.
+const mostly = (sound) => fc.oneof({ arbitrary: fc.constant(sound), weight: 2 }, value);
 const documents = fc.record(
-  Object.fromEntries(SERVICES.map((name) => [name, fc.record({ port: value, owner: value })])),
+  Object.fromEntries(SERVICES.map((name) => [name, fc.record({ port: mostly(8080), owner: mostly('ops') })])),
 );
 const edit = fc.record({
   op: fc.constantFrom('add', 'add', 'add', 'add', 'remove'),
@@ -80,7 +86,7 @@ test('whatever a repairer does, nothing outside the locks changes and the score 
     expect(result.score).toBeGreaterThanOrEqual(result.trail[0].score);
     expect(result.revisions).toBeLessThanOrEqual(3);
 
-    seen.add(result.reason);
+    if (result.revisions > 0) seen.add(result.reason);
     if (result.trail.some(({ discarded }) => discarded)) seen.add('discarded');
     if (!isDeepStrictEqual(repaired, parse(task.draft))) seen.add('changed');
   }

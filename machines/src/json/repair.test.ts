@@ -12,6 +12,17 @@ const set = (path, value) => ({ op: 'replace', path, value });
 const add = (path, value) => ({ op: 'add', path, value });
 const remove = (path) => ({ op: 'remove', path });
 
+it.each([
+  ['[a, b]', 'c', '[a, c]'],
+  ["[a, 'b']", 'c', "[a, 'c']"],
+  ['[a, "b"]', 'c', '[a, "c"]'],
+  ['[a, b]', 'c, d', "[a, 'c, d']"],
+  ['[a, b]', '/x/{id}', "[a, '/x/{id}']"],
+  ['[a, b]', 'no', "[a, 'no']"],
+])('text in %s keeps its quoting as %s, where that is safe', (before, value, after) => {
+  expect(repair(`k: ${before}\n`, [set('/k/1', value)], cite('$')).work).toBe(`k: ${after}\n`);
+});
+
 describe('locks', () => {
   it('keeps the cited change and lists the rest, for a patch and for a whole document alike', () => {
     for (const reply of [[set('/a', 9), set('/b', 9)], { b: 9, a: 9 }]) {

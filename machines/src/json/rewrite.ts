@@ -58,8 +58,16 @@ function ownMembers(node: Node, edits: Edits): Member[] {
   });
 }
 
-/** A new value for a collection in brackets, laid out like `parent`. */
-function freshFlow(writer: Writer, node: Node, parent: Node, indent: string): string {
+/** In YAML's brackets, text is quoted as `like` is, unless it would then read as something else. */
+function flowText({ format, text }: Writer, value: string, like: Node): string {
+  const quote = text[like.start];
+  if (format === 'json' || typeof like.value !== 'string') return JSON.stringify(value);
+  return yamlText(value, quote !== '"' && /[,{}]/.test(value) ? "'" : quote);
+}
+
+/** A new value for a collection in brackets, laid out like `parent`, in place of `like` or beside it. */
+function freshFlow(writer: Writer, node: Node, parent: Node, like: Node, indent: string): string {
+  if (typeof node.value === 'string') return flowText(writer, node.value, like);
   const oneLine = lineAt(writer, parent.start) === lineAt(writer, parent.end - 1);
   if (!oneLine) return indentedJson(node, indent, writer.layout);
   return inlineJson(node, spacing(writer));
@@ -75,7 +83,7 @@ function flowMember(writer: Writer, { key, node, renamed, edits }: Member, paren
     text.slice(node.keyEnd, node.start);
   if (!edits) return lead + text.slice(node.start, node.end);
   if (!isRewritten(node, edits)) return lead + flowCollection(writer, node, edits);
-  return lead + freshFlow(writer, withEdits(node, edits), parent, indentAt(writer, node.from));
+  return lead + freshFlow(writer, withEdits(node, edits), parent, node, indentAt(writer, node.from));
 }
 
 function flowCollection(writer: Writer, node: Node, edits: Edits): string {
@@ -94,7 +102,7 @@ function flowCollection(writer: Writer, node: Node, edits: Edits): string {
   const kept = ownMembers(node, edits).filter((member) => !member.edits?.removed);
   const body = kept.map((member, index) => {
     const written = member.isNew
-      ? jsonKey(member.key, spacing(writer)) + freshFlow(writer, member.node, node, indent)
+      ? jsonKey(member.key, spacing(writer)) + freshFlow(writer, member.node, node, last, indent)
       : flowMember(writer, member, node);
     return index === kept.length - 1 ? written : written + (gapAfter.get(member.node) ?? comma);
   });

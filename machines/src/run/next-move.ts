@@ -114,7 +114,9 @@ function endingOf(context: RunContext): Ending | null {
   // A revision that could not be used has only cost a try.
   const stop = halt && halt.code !== 'unusable_draft' ? halted(halt) : null;
   if (standing.clearedBy !== null) {
-    const polish = asked && actionable(best).length > 0 && !stop && !exhausted(context);
+    // Warnings alone may leave the score above the bar, yet the task asked for their repair.
+    const warned = context.brief.fixWarnings && actionable(best).some(({ source }) => source !== 'critic');
+    const polish = (asked || warned) && actionable(best).length > 0 && !stop && !exhausted(context);
     return polish ? null : ACCEPTED;
   }
   if (stop) return stop;
