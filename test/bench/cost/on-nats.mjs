@@ -44,7 +44,11 @@ export async function assay(site, modelUrl, env = {}) {
   const { natsUrl, pids } = JSON.parse(readFileSync(join(site.folder, 'stack.json'), 'utf8'));
   const connection = await connect({ servers: natsUrl, reconnect: false });
   const checks = [{ type: 'contains', values: [MUST_CONTAIN] }];
-  const submit = submitter(connection, 'assay.tasks', 'assay.results.*', (id) => ({ id, goal: GOAL, checks }));
+  const submit = submitter(connection, 'assay.tasks', 'assay.results.*', (id) => ({
+    id,
+    goal: GOAL,
+    checks,
+  }));
   return { submit, readyMs, roles: pids };
 }
 

@@ -33,7 +33,10 @@ export async function langgraph(site, modelUrl) {
   // Postgres refuses to run as root.
   const user = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
   if (user.uid) chownSync(site.folder, user.uid, user.gid);
-  execFileSync(join(bin, 'initdb'), ['-D', 'data', '-U', 'bench', '-A', 'trust'], { ...user, cwd: site.folder });
+  execFileSync(join(bin, 'initdb'), ['-D', 'data', '-U', 'bench', '-A', 'trust'], {
+    ...user,
+    cwd: site.folder,
+  });
   const port = await freePort();
   const args = ['-D', 'data', '-h', '127.0.0.1', '-p', String(port), '-k', site.folder];
   await site.start(join(bin, 'postgres'), args, /ready to accept/, { ...user, stopWith: 'SIGINT' });
@@ -60,7 +63,9 @@ async function register(adminPort, uri) {
 
 export async function restate(site, modelUrl) {
   const [nodePort, adminPort, ingressPort] = [await freePort(), await freePort(), await freePort()];
-  const program = here(`peers/node_modules/@restatedev/restate-server-linux-${process.arch}/bin/restate-server`);
+  const program = here(
+    `peers/node_modules/@restatedev/restate-server-linux-${process.arch}/bin/restate-server`,
+  );
   await site.start(program, [], /Ingress HTTP listening/, {
     env: {
       RESTATE_DISABLE_TELEMETRY: 'true',

@@ -36,7 +36,8 @@ export const cpuMsOf = (pid) =>
     .slice(11, 15)
     .reduce((sum, ticks) => sum + ticks * MS_A_TICK, 0);
 
-const megabytes = (text, field) => Number(new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(text)?.[1] ?? 0) / 1024;
+const megabytes = (text, field) =>
+  Number(new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(text)?.[1] ?? 0) / 1024;
 
 /** The proportional set, in which memory that processes share is counted once. */
 export const memoryMbOf = (pid) => megabytes(readProc(pid, 'smaps_rollup'), 'Pss');

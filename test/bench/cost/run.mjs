@@ -66,11 +66,16 @@ const slow = () =>
     for (const state of ['cold', 'warm']) {
       const { tookS } = await load(system, SLOW.runs, { tasks: SLOW.runs });
       const ratio = (tookS / idealS).toFixed(2);
-      console.log(`${SLOW.runs} runs at once, ${state}: ${tookS.toFixed(1)} s, ${ratio} times the ideal ${idealS} s.`);
+      console.log(
+        `${SLOW.runs} runs at once, ${state}: ${tookS.toFixed(1)} s, ${ratio} times the ideal ${idealS} s.`,
+      );
     }
     const { roles } = system;
     console.log();
-    table(['Assay', ...Object.keys(roles)], [['Peak resident, MB', ...Object.values(roles).map(peakResidentMbOf)]]);
+    table(
+      ['Assay', ...Object.keys(roles)],
+      [['Peak resident, MB', ...Object.values(roles).map(peakResidentMbOf)]],
+    );
   });
 
 /** A second stack, which stays nearly empty, takes turns with the growing one to show the machine's drift. */
@@ -86,14 +91,19 @@ const growth = () =>
       stored = size + 1000;
       rows.push([size, perSecond, cpuMs, (await load(control, AT_ONCE, { tasks: 1000 })).cpuMs, memoryMb]);
     }
-    table(['Stored runs', 'Tasks a second', 'CPU a task, ms', 'The same, on the control', 'Memory, MB'], rows);
+    table(
+      ['Stored runs', 'Tasks a second', 'CPU a task, ms', 'The same, on the control', 'Memory, MB'],
+      rows,
+    );
   });
 
 async function start({ rounds }) {
   const times = [];
   for (let round = 0; round < rounds; round++)
     times.push(await withModel(0, async (begin) => (await begin(assay)).readyMs / 1000));
-  console.log(`assay up is ready in ${median(times).toFixed(2)} s (median of ${rounds}, on an empty store).\n`);
+  console.log(
+    `assay up is ready in ${median(times).toFixed(2)} s (median of ${rounds}, on an empty store).\n`,
+  );
 }
 
 const PARTS = { peers, slow, growth, start };

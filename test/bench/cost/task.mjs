@@ -34,7 +34,9 @@ export const STEPS = {
   critique: async ({ goal, work }) => ({
     findings: JSON.parse(await ask('critic', `${goal}\n<work>\n${work}\n</work>`)).findings,
   }),
-  audit: async ({ work, findings }) => ({ upheld: findings.filter(({ evidence }) => work.includes(evidence)) }),
+  audit: async ({ work, findings }) => ({
+    upheld: findings.filter(({ evidence }) => work.includes(evidence)),
+  }),
   revise: async ({ goal, work, upheld }) => ({
     work: await ask('drafter', `${goal}\n<draft>\n${work}\n</draft>\n${JSON.stringify(upheld)}`),
   }),

@@ -26,7 +26,10 @@ const graph = new StateGraph(State)
 
 process.on('message', async (id) => {
   // "sync" stores each step before the next begins, as the other systems do.
-  const { work } = await graph.invoke({ goal: GOAL }, { configurable: { thread_id: id }, durability: 'sync' });
+  const { work } = await graph.invoke(
+    { goal: GOAL },
+    { configurable: { thread_id: id }, durability: 'sync' },
+  );
   process.send({ id, output: work });
 });
 console.log('ready');

@@ -16,4 +16,6 @@ const loop = restate.service({
 });
 
 const server = createServer(restate.createEndpointHandler({ services: [loop] }));
-server.listen(0, '127.0.0.1', () => console.log(`Listening on http://127.0.0.1:${server.address().port} now`));
+server.listen(0, '127.0.0.1', () =>
+  console.log(`Listening on http://127.0.0.1:${server.address().port} now`),
+);
