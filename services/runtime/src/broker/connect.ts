@@ -1,14 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type BrokerAccess, brokerAccessFrom, connectionOptions } from '@assay/client/connection';
 import { messageOf, UserError } from '@assay/contracts';
-import { AuthorizationError, connect, type NatsConnection } from '@nats-io/transport-node';
+import {
+  AuthorizationError,
+  type ConnectionOptions,
+  connect,
+  type NatsConnection,
+  TimeoutError,
+} from '@nats-io/transport-node';
 import type { Env } from '../files/index.ts';
 import type { Log } from '../telemetry/index.ts';
 import { inboxPrefix, type User } from './permissions.ts';
 import { storedPassword } from './secrets.ts';
 
 const RETRY_MS = 100;
-const COMPLAIN_EVERY = 50;
+const COMPLAIN_EVERY_MS = 5000;
 /** A node that has frozen or lost power closes no socket. This leaves it for another before a lease runs out. */
 const LIVENESS = { pingInterval: 1000, maxPingOut: 4, timeout: 3000 };
 /** With this many pings out, the first has waited two seconds. */
@@ -33,9 +39,24 @@ function hopeless(error: unknown, user: User): string | undefined {
   return `TLS with the broker failed: ${cause}. Check ASSAY_NATS_CA, ASSAY_NATS_CERT and ASSAY_NATS_KEY.`;
 }
 
+/** Under TLS 1.3 a refused client certificate looks like a time-out. Under 1.2 the handshake itself says so. */
+async function certificateRefusal(options: ConnectionOptions): Promise<Error | undefined> {
+  const tls = { ...options.tls, maxVersion: 'TLSv1.2' };
+  try {
+    // With no credentials, since only the handshake is of interest.
+    await (await connect({ servers: options.servers, timeout: LIVENESS.timeout, tls })).close();
+  } catch (error) {
+    const alert = /alert (?:bad certificate|certificate \w+|unknown ca|handshake failure)/.exec(
+      messageOf(error),
+    );
+    if (alert) return new Error(`it wants a client certificate that it trusts (${alert[0]})`);
+  }
+  return undefined;
+}
+
 /** Waits for the broker for as long as it takes, since services and broker start in any order. */
 export async function connectAs(user: User, env: Env, log: Log): Promise<NatsConnection> {
-  for (let attempt = 1; ; attempt++) {
+  for (let complainedAtMs = Date.now(); ; ) {
     const options = connectionOptions(accessFor(env, user));
     try {
       return await connect({
@@ -45,9 +66,11 @@ export async function connectAs(user: User, env: Env, log: Log): Promise<NatsCon
         inboxPrefix: inboxPrefix(user),
       });
     } catch (error) {
-      const reason = hopeless(error, user);
+      const refusal = error instanceof TimeoutError ? await certificateRefusal(options) : undefined;
+      const reason = hopeless(refusal ?? error, user);
       if (reason) throw new UserError(reason, 1);
-      if (attempt % COMPLAIN_EVERY === 0) {
+      if (Date.now() - complainedAtMs >= COMPLAIN_EVERY_MS) {
+        complainedAtMs = Date.now();
         log.warn(
           { servers: options.servers, cause: messageOf(error) },
           'Waiting for the broker; check ASSAY_NATS_URL',
