@@ -114,6 +114,18 @@ describe.concurrent('a stack', () => {
       expect(Math.max(...atOnce)).toBe(2);
     });
 
+    test('serves an ask ahead of a queued batch', async () => {
+      const release = stack.hold('Goal: batch');
+      const batch = await Promise.all(Array.from({ length: 24 }, () => stack.client.submit('Goal: batch')));
+      const asked = stack.client.run({ id: 'urgent', goal: 'Goal: urgent' });
+      await until(() => /"run":"urgent".*"Decided"/.test(stack.output()));
+      release();
+      for (const { id } of batch) expect(await stack.client.wait(id)).toMatchObject(ACCEPTED);
+      expect(await asked).toMatchObject(ACCEPTED);
+      const [urgent] = stack.callsFor('Goal: urgent');
+      expect(stack.callsFor('Goal:').slice(-12)).not.toContain(urgent);
+    });
+
     test('aborts the model call of a cancelled run', async () => {
       stack.hold('Goal: unwanted');
       const id = await stack.begin('Goal: unwanted');
@@ -154,6 +166,12 @@ describe.concurrent('a stack', () => {
       await coordinator.request(INSIDE.job('drafter', 'ask', 'poisoned', 'token'), 'not a job');
       const countIn = async (stream) => (await streams.info(stream)).state.messages;
       await until(async () => (await countIn(STREAMS.poison)) === 2);
+      const operator = await jetstreamManager(await stack.nats('setup'), { checkAPI: false });
+      const kept = await operator.streams.getMessage(STREAMS.poison, {
+        last_by_subj: INSIDE.poison('drafter'),
+      });
+      expect(atob(kept.json().start)).toBe('not a job');
+      await until(() => collector.valuesOf('assay.queue.depth', 'poison').includes(2));
       expect(await stack.client.run('Goal: after poison')).toMatchObject(ACCEPTED);
       await until(
         async () => (await countIn(STREAMS.inbox)) + (await countIn(STREAMS.jobs('drafter'))) === 0,

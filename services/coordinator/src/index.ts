@@ -15,6 +15,7 @@ const INBOX_SLOTS = 64;
 function observeQueues(bus: Bus): void {
   const queues = [
     ['tasks', STREAMS.intake],
+    ['poison', STREAMS.poison],
     ...WORKERS.map((role) => [role, STREAMS.jobs(role)] as const),
   ] as const;
   metrics

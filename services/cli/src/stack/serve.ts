@@ -1,7 +1,7 @@
 import { type Diagnostic, messageOf, UserError, type Worker } from '@assay/contracts';
 import type { Env } from '@assay/runtime/files';
 import type { Models } from '@assay/runtime/models';
-import { runProcess, runService, tellParent } from '@assay/runtime/service';
+import { runProcess, runService, tellParent, together } from '@assay/runtime/service';
 import { numberSetting, textSetting } from '@assay/runtime/settings';
 import type { Role } from './roles.ts';
 
@@ -33,7 +33,7 @@ const SERVERS: Record<Role, () => Promise<never>> = {
   async coordinator() {
     const { catalog } = await (await import('@assay/runtime/config')).requireConfig(env);
     const { startCoordinator } = await import('@assay/coordinator');
-    const { isProvisioned } = await import('@assay/runtime/broker');
+    const { clearLeftovers, isProvisioned } = await import('@assay/runtime/broker');
     return runService('coordinator', async (chassis, connection) => {
       // On a broker with no accounts, anyone may set up.
       if (!(await isProvisioned(connection))) {
@@ -44,7 +44,7 @@ const SERVERS: Record<Role, () => Promise<never>> = {
           );
         });
       }
-      return startCoordinator(chassis, catalog);
+      return together(startCoordinator(chassis, catalog), clearLeftovers(connection, chassis.log));
     });
   },
   async drafter() {

@@ -26,6 +26,11 @@ const reading = (stream: string): string => `$JS.API.STREAM.MSG.GET.${stream}`;
 const scanning = (stream: string): string[] =>
   ['CREATE', 'DELETE', 'MSG.NEXT'].map((verb) => `$JS.API.CONSUMER.${verb}.${stream}.>`);
 
+const tidying = (stream: string): string[] => [
+  `$JS.API.CONSUMER.INFO.${stream}.*`,
+  `$JS.API.STREAM.MSG.DELETE.${stream}`,
+];
+
 const { ask, get, read, list, decide, cancel, purge, audit } = SUBJECTS;
 /** What anyone who can reach the broker may request, when the stack is open. */
 export const OPEN_REQUESTS = [get, read];
@@ -42,6 +47,7 @@ function coordinatorRights(): [string[], string[]] {
     ...[runs, audits, uploads].flatMap(scanning),
     ...erasable.map((stream) => `$JS.API.STREAM.PURGE.${stream}`),
     '$JS.API.STREAM.INFO.*',
+    ...[intake, inbox, ...jobs].flatMap(tidying),
     ...[INSIDE.asked, INSIDE.run, INSIDE.order, INSIDE.audit, INSIDE.grant].map((name) => name('*')),
     ...[INSIDE.ping, INSIDE.abort, SUBJECTS.results, SUBJECTS.events].map((name) => name('*')),
     INSIDE.timer('*', '*'),
@@ -78,7 +84,7 @@ function rightsOf(user: Insider): [publish: string[], subscribe: string[]] {
       'CONSUMER.CREATE.>',
       'CONSUMER.DURABLE.CREATE.>',
     ];
-    return [verbs.map((verb) => `$JS.API.${verb}`), []];
+    return [[...verbs.map((verb) => `$JS.API.${verb}`), reading(STREAMS.poison)], []];
   }
   if (user === 'governance') return [[INSIDE.audit('*'), reading(STREAMS.grants)], [INSIDE.permit('*')]];
   return user === 'coordinator' ? coordinatorRights() : workerRights(user);
