@@ -9,7 +9,7 @@ import { assay, BIN, cleanEnv, modelEnv, tempFolder } from '../support/stack.ts'
 import { bundleModel, callsIn } from './calls.ts';
 
 export const ROLES = ['coordinator', 'drafter', 'critic', 'verifier', 'governance'];
-const START_MS = 120_000;
+export const START_MS = 120_000;
 const HOST = '127.0.0.1';
 
 const numbered = (role, count) => Array.from({ length: count }, (_, index) => `${role}-${index + 1}`);
@@ -110,6 +110,6 @@ export class NativeSite {
   async stop({ keepLogs }) {
     this.#stopped = true;
     await Promise.all([...this.#children.keys()].map((name) => this.end(name, 'SIGKILL')));
-    rmSync(keepLogs ? join(this.folder, 'store') : this.folder, { recursive: true, force: true });
+    if (!keepLogs) rmSync(this.folder, { recursive: true, force: true });
   }
 }

@@ -7,7 +7,6 @@ import { promisify } from 'node:util';
 import { DockerComposeEnvironment } from 'testcontainers';
 import { ROOT, tempFolder } from '../support/stack.ts';
 
-const FILES = ['docker-compose.yml', 'test/compose/scripted.compose.yml'];
 /** Compose prefers the shell's settings to a file's, and a developer's own must not reach the tests' stack. */
 const OWN_SETTINGS = /^(ASSAY|COMPOSE|OTEL|OPENAI|ANTHROPIC|GOOGLE|GEMINI|OLLAMA|HF)_|^HTTPS?_PROXY$/;
 
@@ -15,9 +14,9 @@ export const hasDocker = spawnSync('docker', ['version']).status === 0;
 export const needsDocker = (title) => (hasDocker ? title : `${title} (skipped: no Docker engine)`);
 
 export const docker = async (...args) =>
-  (await promisify(execFile)('docker', args, { cwd: ROOT, maxBuffer: 2 ** 26 })).stdout;
+  (await promisify(execFile)('docker', args, { cwd: ROOT, maxBuffer: 2 ** 28 })).stdout;
 
-async function freePorts(count) {
+export async function freePorts(count) {
   const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
   await Promise.all(servers.map((server) => once(server, 'listening')));
   const ports = servers.map((server) => server.address().port);
@@ -26,7 +25,8 @@ async function freePorts(count) {
 }
 
 /** The real docker-compose.yml, built from this checkout, as a project of its own on free ports. */
-export async function startCompose(given) {
+export async function startCompose(given, overlays = ['test/compose/scripted.compose.yml']) {
+  const files = ['docker-compose.yml', ...overlays];
   for (const name of Object.keys(process.env)) if (OWN_SETTINGS.test(name)) delete process.env[name];
   const [nats, http, jaeger] = await freePorts(3);
   const project = `assay-test-${process.pid}`;
@@ -48,7 +48,7 @@ export async function startCompose(given) {
     writeFileSync(envFile, lines.join(''));
   };
   setEnv();
-  const environment = await new DockerComposeEnvironment(ROOT, FILES)
+  const environment = await new DockerComposeEnvironment(ROOT, files)
     .withProjectName(project)
     .withEnvironmentFile(envFile)
     .withBuild()
@@ -60,10 +60,11 @@ export async function startCompose(given) {
     project,
     '--env-file',
     envFile,
-    ...FILES.flatMap((file) => ['--file', file]),
+    ...files.flatMap((file) => ['--file', file]),
   ];
   const compose = (...args) => docker('compose', ...options, ...args);
   return {
+    project,
     natsUrl: `nats://127.0.0.1:${nats}`,
     httpUrl: `http://127.0.0.1:${http}`,
     jaegerUrl: `http://127.0.0.1:${jaeger}`,
