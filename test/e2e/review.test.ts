@@ -111,6 +111,18 @@ test('reads a change as git writes it, from the repository and from standard inp
   });
 });
 
+test('a pasted key earns the security reviewer, and reaches no model', async () => {
+  const repo = halfFixed();
+  const key = ['BEGIN', 'END']
+    .map((word) => `-----${word} PRIVATE KEY-----\n`)
+    .join(`${'hush'.repeat(16)}\n`);
+  repo.write({ 'server.pem': key, '.env': 'TOKEN=hush\n' });
+  const asked = direct(stack, { 'security-review': [['search', { query: 'PRIVATE KEY TOKEN' }]] });
+  expect((await review(repo)).stdout).toContain('hidden from the checkers in: server.pem');
+  expect(asked('security-review')).toHaveLength(2);
+  expect(asked().filter(({ raw }) => raw.includes('hush'))).toEqual([]);
+});
+
 test('a diff too large for one call is split, and every line is read', async () => {
   const lines = Array.from({ length: 2500 }, (_, index) => `+The sentence with the number ${index + 1}.`);
   const asked = direct(stack, { bugbot: faulting(['number 1.', 'number 2500.']) });

@@ -71,14 +71,12 @@ const isUntested = (round: Round | undefined, { artifact, checks }: Plan): boole
   !checks.some(({ type }) => type === 'command');
 
 /** What limits the judgement of this very draft. */
-function limitsOf(round: Round | undefined): Warning[] {
+function limitsOf(round: Round | undefined, { artifact }: Plan): Warning[] {
   const { unread = [], doubts = [] } = round ?? {};
   const warnings = doubts.map((message) => ({ code: 'second_opinion', message }));
   if (unread.length === 0) return warnings;
-  return [
-    ...warnings,
-    { code: 'unreviewed', message: `The checks covered all of it, but no model read: ${unread.join('; ')}` },
-  ];
+  const lack = artifact === 'change' ? 'No model read' : 'The checks covered all of it, but no model read';
+  return [...warnings, { code: 'unreviewed', message: `${lack}: ${unread.join('; ')}` }];
 }
 
 /** Milliseconds since 1970 as ISO 8601. It is passed in, because machines may not name `Date`. */
@@ -117,7 +115,11 @@ export function resultOf(context: RunContext, formatTime: FormatTime): Result | 
     trail: rounds.map((round) => trailEntryOf(round, plan)),
     route: context.route,
     usage: usageOf(context.spent),
-    warnings: [...context.warnings, ...limitsOf(output), ...(isUntested(output, plan) ? [UNTESTED] : [])],
+    warnings: [
+      ...context.warnings,
+      ...limitsOf(output, plan),
+      ...(isUntested(output, plan) ? [UNTESTED] : []),
+    ],
     ...(plan.references.length > 0 && {
       references: plan.references.map(({ name, version }) => ({ name, version })),
     }),

@@ -81,7 +81,7 @@ export function markdownReport(report: Report): string {
     '## Assay',
     prose(summaryOf(report)),
     report.findings.map(markdownFinding).join('\n'),
-    ...(report.notes ?? []).map((note) => `> ${prose(note)}`),
+    report.notes?.map((note) => `> - ${prose(note)}`).join('\n'),
     report.fix && diffBlock(report.fix),
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n`;

@@ -1,5 +1,4 @@
 import { decodeText, excerpt, type Severity, UserError } from '@assay/contracts';
-import { parseDiff } from '@assay/machines/change';
 import { readNamedFile } from '@assay/runtime/files';
 import { reverseOnto } from '@assay/runtime/workspace';
 import { localChange } from '../git/index.ts';
@@ -7,6 +6,7 @@ import type { ReportFormat } from '../reports/index.ts';
 import type { PanelFlags } from '../run/flags.ts';
 import { type Project, readProject } from '../run/workspace.ts';
 import { say } from '../view/terminal.ts';
+import { withoutSecrets } from './secrets.ts';
 
 export interface ReviewFlags extends PanelFlags {
   base?: string;
@@ -43,20 +43,20 @@ function givenDiff(path: string, flags: ReviewFlags): Subject {
   const bytes = readNamedFile(path);
   const exact = decodeText(bytes);
   // Git copies each file's lines in that file's own encoding, so one diff can hold several.
-  const diff = exact ?? bytes.toString();
-  const parsed = parseDiff(diff);
-  if (diff.trim() === '') throw new UserError('Nothing to review: the diff is empty.');
-  if (!parsed.ok) throw new UserError(`Cannot read the diff. ${parsed.problem}`);
-  const notes = exact === null ? ['Bytes that are not UTF-8 were shown to the checkers as "\ufffd".'] : [];
+  const text = exact ?? bytes.toString();
+  if (text.trim() === '') throw new UserError('Nothing to review: the diff is empty.');
+  const { diff, notes } = withoutSecrets(text);
+  if (exact === null) notes.push('Bytes that are not UTF-8 were shown to the checkers as "\ufffd".');
   return { goal: flags.intent || NO_INTENT, diff, files: null, notes };
 }
 
 async function repositoryChange(flags: ReviewFlags): Promise<Subject> {
-  const { root, diff, description, subjects, leftOut } = await localChange(process.cwd(), flags.base);
+  const change = await localChange(process.cwd(), flags.base);
+  const { root, description, subjects } = change;
+  const { diff, notes } = withoutSecrets(change.diff, change.leftOut);
   say(`Reviewing the ${description} in ${root}`, 'dim');
   const commits = subjects.map((subject) => `\n- ${excerpt(subject, 200)}`).join('');
   const goal = flags.intent || (commits ? `Do what the change's commits say:${commits}` : NO_INTENT);
-  const notes = leftOut.length > 0 ? [`Left out of the review: ${excerpt(leftOut.join(', '), 300)}`] : [];
   try {
     const now = await readProject(root, flags.fix === true && flags.test === undefined);
     return { goal, diff, files: { now, before: { ...now, bytes: reverseOnto(now.bytes, diff) } }, notes };

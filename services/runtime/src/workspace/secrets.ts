@@ -39,3 +39,19 @@ export function holdsSecret(path: string, bytes: Buffer): boolean {
   const text = bytes.toString('latin1', 0, SCANNED_BYTES);
   return PRIVATE_KEY.test(text) || (REGISTRY_SETTINGS.test(path) && REGISTRY_TOKEN.test(text));
 }
+
+const MASK = 'REDACTED';
+/** As a diff shows a key: its header, then its material, with a mark at the start of each line. */
+const KEY_IN_DIFF =
+  /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----)((?:[\s+-]|\\[nr]){1,40}(?:[A-Za-z0-9+/]{40}|Proc-Type)(?:(?!-----)[A-Za-z0-9+/=\s\\:,-]){0,20000})/g;
+const KEY_MATERIAL = /(?<=\n[ +-]|\\[nr]| )[A-Za-z0-9+/=]{8,}/g;
+const TOKEN_IN_DIFF = new RegExp(`(?=${REGISTRY_TOKEN.source})(\\w+[ \\t]*[=:][ \\t"']*)[^\\s"']+`, 'g');
+
+/** One file's section of a diff, with the secrets that `holdsSecret` knows masked. It keeps its lines. */
+export function maskSecrets(path: string, section: string): string {
+  const masked = section.replace(
+    KEY_IN_DIFF,
+    (_, header: string, body: string) => header + body.replace(KEY_MATERIAL, MASK),
+  );
+  return REGISTRY_SETTINGS.test(path) ? masked.replace(TOKEN_IN_DIFF, `$2${MASK}`) : masked;
+}
