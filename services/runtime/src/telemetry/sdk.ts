@@ -11,7 +11,8 @@ const OUR_DEFAULTS = {
   OTEL_BSP_MAX_QUEUE_SIZE: '16384',
   OTEL_BSP_SCHEDULE_DELAY: '500',
   OTEL_LOGS_EXPORTER: 'none',
-  OTEL_NODE_RESOURCE_DETECTORS: 'env',
+  // Without an instance id, a collector would take two coordinators' counters for one.
+  OTEL_NODE_RESOURCE_DETECTORS: 'serviceinstance,env',
 };
 
 /** Starts OpenTelemetry from the `OTEL_*` variables. Returns the way to flush and stop it. */
