@@ -53,8 +53,13 @@ async def result_of(connection, ids):
         await asyncio.sleep(LOOK_EVERY_SECONDS)
 
 
+async def complain(error):
+    print(f"The broker is away ({error}); trying again.", file=sys.stderr)
+
+
 async def main(goals):
-    connection = await nats.connect(os.environ.get("ASSAY_NATS_URL", "nats://127.0.0.1:4222"))
+    url = os.environ.get("ASSAY_NATS_URL", "nats://127.0.0.1:4222")
+    connection = await nats.connect(url, max_reconnect_attempts=-1, error_cb=complain)
     for ids in [await submit(connection, task_for(goal)) for goal in goals]:
         result = await result_of(connection, ids)
         print(json.dumps({key: result.get(key) for key in ("id", "status", "reason", "output")}), flush=True)

@@ -20,6 +20,13 @@ import { abortable } from './signals/index.ts';
 
 const REQUEST_TIMEOUT_MS = 15_000;
 const MOST_REREADS = 3;
+const CLOSED_TO_GUESTS: string[] = [
+  SUBJECTS.list,
+  SUBJECTS.decide,
+  SUBJECTS.cancel,
+  SUBJECTS.purge,
+  SUBJECTS.audit,
+];
 const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}/;
 
 export interface Outgoing {
@@ -71,16 +78,13 @@ export class Wire {
       if (this.connection.isClosed())
         throw new AssayError('closed', 'The connection to the broker is closed.');
       const absent = error instanceof RequestError && error.isNoResponders();
-      const open: string[] = [SUBJECTS.tasks, SUBJECTS.ask, SUBJECTS.get, SUBJECTS.read];
-      const guest =
-        this.#isGuest && !open.includes(subject)
-          ? ' It also needs credentials: see "assay credentials".'
-          : '';
       const cause = absent ? `Nothing answers ${subject}` : `${subject} did not answer (${messageOf(error)})`;
-      throw new AssayError(
-        'unavailable',
-        `${cause}. Check that Assay is running, with "assay doctor".${guest}`,
-      );
+      // The broker does not tell a guest that a subject is closed to it: it has no responders.
+      const remedy =
+        absent && this.#isGuest && CLOSED_TO_GUESTS.includes(subject)
+          ? 'It needs credentials, and this connection has none. Use those that "assay credentials" prints.'
+          : 'Check that Assay is running, with "assay doctor".';
+      throw new AssayError('unavailable', `${cause}. ${remedy}`);
     }
   }
 
