@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { CheckResult, Verdict } from './finding.ts';
 import { AuditRecord } from './governance.ts';
 import { LIMITS } from './limits.ts';
-import { ArtifactKind } from './plan.ts';
+import { ArtifactKind, Rule } from './plan.ts';
 import { Problem, Reason, Status, TrailEntry, Usage } from './result.ts';
 import { PanelChoice, RunId } from './task.ts';
 
@@ -85,6 +85,9 @@ export const RunDetail = z.object({
   v: z.literal(1),
   summary: RunSummary,
   goal: z.string(),
+  /** The task's input as text, which ends in "…" if it was too long to give whole. */
+  input: z.string().nullable(),
+  criteria: z.array(Rule),
   artifact: ArtifactKind.nullable(),
   phase: z.string(),
   rounds: z.array(

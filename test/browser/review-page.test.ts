@@ -35,7 +35,7 @@ function script({ model, text }) {
   }
   if (text.includes('* 2')) return critique(fault('sum(items) * 2', { file: 'src/price.js' }));
   const work = workIn(text);
-  if (work.includes(HOSTILE)) return critique(fault(HOSTILE));
+  if (work.includes(HOSTILE)) return critique(fault(HOSTILE, { rule: 'c1' }));
   return work.includes('Lyon') ? critique(fault('Lyon')) : PASS;
 }
 
@@ -102,9 +102,11 @@ describe.skipIf(!chromiumPath)('the review page', () => {
     expect(await page.locator('.added mark').allTextContents()).toEqual(['Paris']);
   });
 
-  test('a script tag in a goal, a draft or a finding shows as text', async () => {
+  test('a script tag in a task, a draft or a finding shows as text', async () => {
     const page = await open('#/new');
     await page.getByLabel('Goal').fill(HOSTILE);
+    await page.getByLabel('Source material').fill(`From ${HOSTILE}`);
+    await page.getByLabel('Criteria').fill(`No ${HOSTILE}`);
     await page.getByText('Draft, checks and limits').click();
     await page.getByLabel('Existing draft').fill(`Hello ${HOSTILE}`);
     await page.getByLabel('Most revisions').fill('0');
@@ -113,7 +115,9 @@ describe.skipIf(!chromiumPath)('the review page', () => {
 
     expect(await page.locator('h1').textContent()).toBe(HOSTILE);
     expect(await page.locator('.text').textContent()).toBe(`Hello ${HOSTILE}`);
-    expect(await page.getByRole('note').textContent()).toContain(HOSTILE);
+    expect(await page.locator('.brief dd').allTextContents()).toEqual([`From ${HOSTILE}`, `No ${HOSTILE}`]);
+    expect(await page.locator('.finding-head').textContent()).toContain(`No ${HOSTILE}`);
+    expect(await page.getByRole('note').textContent()).toContain(`"${HOSTILE}" is wrong.`);
     expect(await page.locator('main script, main img').count()).toBe(0);
     expect(await page.evaluate('window.ran')).toBeUndefined();
   });

@@ -195,6 +195,16 @@ describe('runs', () => {
       expect(faultOf(await call('POST /v1/runs', { body, headers }))).toEqual([413, 'too_large']);
   });
 
+  test.each([
+    [undefined, null],
+    [{ a: 1 }, '{\n  "a": 1\n}'],
+    [`x${'😀'.repeat(10_000)}`, `x${'😀'.repeat(9999)}…`],
+  ])("a run's detail has the criteria, and the input as bounded text: %#", async (given, input) => {
+    const { id } = await finish({ goal: QUESTION, draft: PARIS, input: given, criteria: ['Is true'] });
+    const { body } = await call(`GET /v1/runs/${id}/detail`);
+    expect(body).toMatchObject({ input, criteria: [{ id: 'c1', text: 'Is true' }] });
+  });
+
   test('runs are listed by status and recipe, a page at a time', async () => {
     for (const id of ['page-1', 'page-2']) await finish({ id, goal: QUESTION, recipe: 'review' });
     const list = async (more) => RunPage.parse((await call(`GET /v1/runs?recipe=review&${more}`)).body);

@@ -13,6 +13,7 @@ import { jsonPacket, type Packet, sha256 } from '@assay/runtime/bus';
 
 const GOAL_CHARS = 160;
 const SUMMARY_CHARS = 2000;
+const INPUT_CHARS = 20_000;
 
 export const isoTime = (ms: number): string => new Date(ms).toISOString();
 
@@ -37,12 +38,20 @@ export function summaryOf(
   };
 }
 
+function inputText(input: unknown): string | null {
+  if (input === undefined || input === null) return null;
+  const text = typeof input === 'string' ? input : JSON.stringify(input, null, 2);
+  return text.length > INPUT_CHARS ? `${text.slice(0, INPUT_CHARS).replace(/[\ud800-\udbff]$/, '')}…` : text;
+}
+
 export function detailOf({ summary, run, trace }: RunRecord): RunDetail {
   const context = run?.context;
   return {
     v: 1,
     summary,
     goal: context?.brief.goal ?? '',
+    input: inputText(context?.brief.input),
+    criteria: context?.plan.review?.criteria ?? [],
     artifact: context?.plan.artifact ?? null,
     phase: run?.phase ?? 'finished',
     rounds:

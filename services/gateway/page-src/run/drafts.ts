@@ -26,6 +26,15 @@ const JUDGE: Record<Round['source'], string> = {
 export const outputOf = ({ rounds, best }: RunDetail): Round | undefined =>
   rounds.find(({ revision }) => revision === best) ?? rounds[0];
 
+/** An id such as "c1" tells a person nothing, so a finding names its criterion in words. */
+const withRulesInWords = (round: Round, { criteria }: RunDetail): Round => ({
+  ...round,
+  findings: round.findings.map((finding) => ({
+    ...finding,
+    rule: criteria.find(({ id }) => id === finding.rule)?.text ?? finding.rule,
+  })),
+});
+
 function annotated(round: Round, artifact: RunDetail['artifact'], most: number): Child[] {
   const rows = artifact === 'change' ? patchRows(round.work) : textRows(round.work);
   const { annotations, unplaced } = placeFindings(rows, worstFirst(round.findings).slice(0, most));
@@ -134,7 +143,7 @@ export function createDrafts(onShow: (round: Round) => void) {
     modes.hidden = !base;
     findings.ariaPressed = `${!against}`;
     changes.ariaPressed = `${Boolean(against)}`;
-    showBody([round, against, run.artifact, state.most]);
+    showBody([withRulesInWords(round, run), against, run.artifact, state.most]);
     more.hidden = Boolean(against) || round.findings.length <= state.most;
     setText(more, `Showing the worst ${state.most} of ${round.findings.length} findings. Show more`);
     fill(caption, ...captionOf(round, base));

@@ -5,6 +5,7 @@ import { draftName, fromNow, number } from '../words.ts';
 import { type Point, scoreChart } from './chart.ts';
 import type { Round } from './drafts.ts';
 
+const MOST_PASSES_SHOWN = 4;
 const DECIDED: Record<string, string> = { approve: 'approved', reject: 'rejected', revise: 'sent guidance' };
 
 const heading = (title: string, note?: string) => h('h2', {}, title, note && h('span', 'hint', ` ${note}`));
@@ -14,12 +15,18 @@ const item = (mark: Parameters<typeof icon>[0], state: string, name: string, tex
 
 function checks({ revision, checks: results }: Pick<Round, 'revision' | 'checks'>): Child[] {
   if (results.length === 0) return [];
-  const passed = results.filter(({ pass }) => pass).length;
-  const items = results
-    .toSorted((one, other) => Number(one.pass) - Number(other.pass))
-    .map(({ id, pass, detail }) => item(pass ? 'tick' : 'cross', pass ? 'passed' : 'failed', id, detail));
-  const note = `${draftName({ revision })} passes ${passed} of ${results.length}`;
-  return [heading('Checks', note), h('ul', 'marked', ...items)];
+  const listOf = (passing: boolean) =>
+    results
+      .filter(({ pass }) => pass === passing)
+      .map(({ id, detail }) => item(passing ? 'tick' : 'cross', passing ? 'passed' : 'failed', id, detail));
+  const [failed, passed] = [listOf(false), listOf(true)];
+  const folded = passed.length > MOST_PASSES_SHOWN;
+  return [
+    heading('Checks', `${draftName({ revision })} passes ${passed.length} of ${results.length}`),
+    h('ul', 'marked', ...failed, ...(folded ? [] : passed)),
+    folded &&
+      h('details', 'passes', h('summary', {}, `${passed.length} passed`), h('ul', 'marked', ...passed)),
+  ];
 }
 
 function panel(selection: PanelSelection | undefined): Child[] {

@@ -4,29 +4,11 @@ import { fill, h, redrawn } from '../dom.ts';
 import { emptyState, type View } from '../view.ts';
 import { fromNow } from '../words.ts';
 import { auditLog } from './audit.ts';
+import { brief } from './brief.ts';
 import { createDecision } from './decision.ts';
 import { createDrafts } from './drafts.ts';
 import { createFacts } from './facts.ts';
 import { createOutcome } from './outcome.ts';
-
-const TITLE_CHARS = 140;
-
-function goalHeading(goal: string): HTMLElement[] {
-  const whole = goal.trim();
-  const line = whole.split('\n', 1)[0] ?? '';
-  const title = line.length > TITLE_CHARS ? `${line.slice(0, TITLE_CHARS).trimEnd()}…` : line;
-  const heading = h('h1', { dir: 'auto' }, title);
-  if (title === whole) return [heading];
-  return [
-    heading,
-    h(
-      'details',
-      {},
-      h('summary', {}, 'The whole goal'),
-      h('p', { class: 'whole-goal', dir: 'auto', tabindex: 0 }, whole),
-    ),
-  ];
-}
 
 /** The state is read before the drafts, so the question that a person answers is never newer than the work on show. */
 async function readRun(id: string): Promise<{ state: Result | Running; detail: RunDetail | null } | null> {
@@ -52,10 +34,10 @@ export function runView(id: string): View {
       reread();
     },
   });
-  const [about, goal] = [h('p', 'facts'), h('div')];
-  const showGoal = redrawn(goal, goalHeading);
+  const [about, task] = [h('p', 'facts'), h('div')];
+  const showBrief = redrawn(task, brief);
   const showAbout = redrawn(about, (parts: string[]) => parts.map((part) => part && h('span', {}, part)));
-  const head = h('header', 'run-head', h('div', 'actions', about, outcome.cancel), goal, outcome.element);
+  const head = h('header', 'run-head', h('div', 'actions', about, outcome.cancel), task, outcome.element);
   const columns = h('div', 'columns');
   const [wide, side] = [h('div', 'wide'), h('div', 'side')];
   const element = h('article', 'run');
@@ -75,7 +57,11 @@ export function runView(id: string): View {
     }
     const { state, detail } = run;
     const { wait, panel } = state.status === 'running' ? ({} as Partial<Result>) : state;
-    showGoal(detail?.goal || `Run ${id}`);
+    showBrief({
+      goal: detail?.goal || `Run ${id}`,
+      input: detail?.input ?? null,
+      criteria: detail?.criteria ?? [],
+    });
     showAbout([
       id,
       detail?.summary.recipe ?? '',

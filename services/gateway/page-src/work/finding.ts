@@ -13,7 +13,7 @@ const SOURCE: Record<Finding['source'], string> = {
 
 const aside = (label: string, text: string) => h('p', 'aside', h('b', {}, `${label} `), text);
 
-/** The quote is repeated only where it could not be marked in the work. */
+/** The place and the quote are repeated only where they could not be marked in the work. */
 export function findingNote(finding: Finding, marked: boolean): HTMLElement {
   const {
     severity,
@@ -25,7 +25,7 @@ export function findingNote(finding: Finding, marked: boolean): HTMLElement {
     citation,
     objections = [],
   } = finding;
-  const place = location?.path ?? (marked ? undefined : location?.file);
+  const place = marked ? undefined : (location?.path ?? location?.file);
   return h(
     'div',
     { class: `finding ${toneOf(finding)}`, role: 'note', 'aria-label': 'Finding' },
