@@ -1,6 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { devNull } from 'node:os';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { hasBubblewrap, needsBubblewrap } from '../sandbox/support.ts';
 import {
@@ -16,21 +17,24 @@ import {
   write,
 } from '../support/coding.ts';
 import { diffOf } from '../support/diffs.ts';
-import { BIN, cleanEnv, startStack, tempFolder, until } from '../support/stack.ts';
+import { BIN, cleanEnv, ROOT, startStack, tempFolder, until } from '../support/stack.ts';
 
 const POLICY = `@id("new-files-ask-first")
 forbid (principal, action == Action::"tool.call", resource == Tool::"write_file")
 unless { context.approved };
 `;
-// A grant for the session belongs to a recipe, so this one keeps it from the other tests.
-const TRUSTING = `recipe trusting
+const recipe = (name, tools) => `recipe ${name}
 
 agent developer uses panel
 
 run developer:
-  may use write_file
+  may use ${tools}
   critique
 `;
+const DOCS = {
+  command: process.execPath,
+  args: [join(ROOT, 'services/runtime/src/mcp/fixtures/server.mjs')],
+};
 const hasScript = spawnSync('script', ['--version']).status === 0;
 const THREE_FILES = ['a.txt', 'b.txt', 'c.txt'].map((path) => write(path));
 const FIX = edit(BROKEN, FIXED);
@@ -40,7 +44,12 @@ beforeAll(async () => {
   stack = await startStack({
     skip: ['gateway'],
     env: { ASSAY_GOVERNED: 'true', ASSAY_SANDBOX: 'bubblewrap', ASSAY_CACHE: tempFolder() },
-    config: { 'policy/careful.cedar': POLICY, 'recipes/trusting.recipe': TRUSTING },
+    config: {
+      'policy/careful.cedar': POLICY,
+      'recipes/trusting.recipe': recipe('trusting', 'write_file'),
+      'recipes/external.recipe': recipe('external', 'edit_file, docs.*'),
+      'mcp.json': JSON.stringify({ mcpServers: { docs: DOCS } }),
+    },
   });
 });
 afterAll(() => stack?.stop());
@@ -94,6 +103,15 @@ test('a grant for the session reaches later runs of that recipe alone', async ()
 
   await start(repo, 'other');
   expect((await answer('other', 'approve')).wait.approval.kind).toBe('write');
+});
+
+test('an MCP tool is high risk, so the shipped policy asks first', async () => {
+  const asked = direct(stack, { drafter: [['docs__echo', { word: 'hello' }], FIX] });
+  await start(exampleRepo(), 'mcp', '--recipe', 'external');
+  const { wait } = await answer('mcp', 'approve');
+  expect(wait.approval).toMatchObject({ kind: 'external', risk: 'high', policy: 'high-risk-asks-first' });
+  expect((await answer('mcp', 'approve')).status).toBe('accepted');
+  expect(observationsIn(asked('drafter').at(-1))[0]).toBe('echo hello');
 });
 
 test('a person adds and vetoes checkers, and is asked again when the diff changes the panel', async () => {

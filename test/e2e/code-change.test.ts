@@ -28,6 +28,9 @@ run developer:
   may use read_file, edit_file
   critique
 `;
+const NOTES_ASK_FIRST = `forbid (principal, action == Action::"tool.call", resource == Tool::"notes")
+unless { context.approved };
+`;
 
 let stack;
 beforeAll(async () => {
@@ -163,23 +166,6 @@ describe.skipIf(!hasBubblewrap)(needsBubblewrap('with the sandbox'), () => {
     expect(result.checks).toMatchObject([{ pass: false, detail: expect.stringContaining('ECONNREFUSED') }]);
     expect(seen.connections).toBe(0);
   });
-
-  test('guard: an endless command is stopped, its changes are dropped, and the run goes on', async () => {
-    const hasty = await startStack({
-      skip: ['gateway'],
-      env: { ASSAY_SANDBOX: 'bubblewrap', ASSAY_SANDBOX_SECONDS: '1' },
-    });
-    try {
-      const asked = direct(hasty, {
-        drafter: [command('touch litter; while true; do sleep 1; done'), edit(BROKEN, FIXED)],
-      });
-      const { stdout } = await hasty.assay(['run', GOAL, '--workspace', exampleRepo().root, '--no-test']);
-      expect(observationsIn(asked('drafter').at(-1))[0]).toMatch(/^It ran out of time and was stopped/);
-      expect(stdout.match(/^diff .*/gm)).toEqual([`diff --git a/${SOURCE} b/${SOURCE}`]);
-    } finally {
-      await hasty.stop();
-    }
-  });
 });
 
 test("guard: a tool outside the recipe's scope is denied", async () => {
@@ -272,4 +258,38 @@ test('a drafter that changes nothing fails the run, with its own words', async (
   const { code, result } = await run(exampleRepo());
   expect([code, result.error.code]).toEqual([1, 'unusable_draft']);
   expect(result.summary).toContain('It said: "The test already passes."');
+});
+
+describe('with short limits', () => {
+  let hasty;
+  beforeAll(async () => {
+    hasty = await startStack({
+      skip: ['gateway'],
+      env: { ASSAY_SANDBOX: 'bubblewrap', ASSAY_SANDBOX_SECONDS: '1', ASSAY_SESSION_MINUTES: '0' },
+      config: { 'policy/careful.cedar': NOTES_ASK_FIRST },
+    });
+  });
+  afterAll(() => hasty?.stop());
+  const start = (id) =>
+    hasty.assay(['run', GOAL, '--workspace', exampleRepo().root, '--no-test', '--id', id]);
+
+  test.skipIf(!hasBubblewrap)(
+    'guard: an endless command is stopped, and its changes are dropped',
+    async () => {
+      const asked = direct(hasty, {
+        drafter: [command('touch litter; while true; do sleep 1; done'), edit(BROKEN, FIXED)],
+      });
+      const { stdout } = await start('endless');
+      expect(observationsIn(asked('drafter').at(-1))[0]).toMatch(/^It ran out of time and was stopped/);
+      expect(stdout.match(/^diff .*/gm)).toEqual([`diff --git a/${SOURCE} b/${SOURCE}`]);
+    },
+  );
+
+  test('a grant for the session ends with the session', async () => {
+    direct(hasty, { drafter: [['notes', { text: 'A note.' }], edit(BROKEN, FIXED)] });
+    await start('granted');
+    await hasty.assay(['approve', 'granted', '--scope', 'session']);
+    expect((await hasty.client.wait('granted')).status).toBe('accepted');
+    expect((await start('later')).code).toBe(3);
+  });
 });

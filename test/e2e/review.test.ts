@@ -17,9 +17,23 @@ import { diffOf } from '../support/diffs.ts';
 import { critique, fault, workIn } from '../support/replies.ts';
 import { startStack } from '../support/stack.ts';
 
+const MIGRATIONS = `---
+schema: assay.prompt/1
+id: checker-migrations
+tags: [checker]
+surfaces: [queries]
+---
+
+You check database migrations.
+`;
+
 let stack;
 beforeAll(async () => {
-  stack = await startStack({ skip: ['gateway'], env: { ASSAY_SANDBOX: 'bubblewrap' } });
+  stack = await startStack({
+    skip: ['gateway'],
+    env: { ASSAY_SANDBOX: 'bubblewrap' },
+    config: { 'prompts/checker-migrations.md': MIGRATIONS },
+  });
 });
 afterAll(() => stack?.stop());
 
@@ -121,6 +135,13 @@ test('a pasted key earns the security reviewer, and reaches no model', async () 
   expect((await review(repo)).stdout).toContain('hidden from the checkers in: server.pem');
   expect(asked('security-review')).toHaveLength(2);
   expect(asked().filter(({ raw }) => raw.includes('hush'))).toEqual([]);
+});
+
+test("an operator's checker is chosen by its surface", async () => {
+  const asked = direct(stack, {});
+  const { stdout } = await reviewDiff(diffOf('db/2.sql', ['+DROP TABLE orders;'], { added: true }));
+  expect(stdout).toContain('Chose migrations: touches query building (DROP TABLE in db/2.sql)');
+  expect(asked().filter(({ text }) => text.includes('You check database migrations.'))).toHaveLength(1);
 });
 
 test('a diff too large for one call is split, and every line is read', async () => {

@@ -31,6 +31,21 @@ describe('policy', () => {
     expect(callsTo('critic')).toEqual([]);
   });
 
+  test('as shipped, lets no checker write, even with the tool in its scope and an approval', () => {
+    const { policy } = loadPolicy({});
+    const allowed = (agent) =>
+      ['read', 'write', 'command', 'external'].filter(
+        (kind) =>
+          policy({
+            role: 'critic',
+            action: 'tool.call',
+            resource: { type: 'Tool', id: 'tool', attributes: { kind, risk: 'low' } },
+            context: { recipe: 'code', agent, inScope: true, path: 'a.js', command: '', approved: true },
+          }).allow,
+      );
+    expect([allowed('reviewer'), allowed('tester')]).toEqual([['read'], ['read', 'command']]);
+  });
+
   test('a forbid that errors denies, though Cedar would skip it', async () => {
     const overflow =
       'forbid (principal, action == Action::"model.call", resource) when { 9223372036854775807 + 1 > 0 };';

@@ -5,7 +5,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { estimateInputTokens } from '@assay/contracts';
-import { changeArtifact, parseDiff } from '@assay/machines/change';
+import { changeArtifact, mendedPart, parseDiff } from '@assay/machines/change';
 import { effortFor, nextWave, selectPanel } from '@assay/machines/panel';
 import { parse } from 'yaml';
 
@@ -26,6 +26,8 @@ const checkers = prompts
   .map(({ id, surfaces = [] }) => ({ id: id.slice('checker-'.length), prompt: id, surfaces }));
 const everyone = checkers.map(({ id }) => id);
 
+const piecesOf = (diff) => changeArtifact.open(diff).render({ tokens: VIEW_TOKENS, focus: null }).pieces;
+
 const commits = git('rev-list', '--no-merges', `--max-count=${MAX_COMMITS}`, 'HEAD')
   .split('\n')
   .filter(Boolean)
@@ -34,10 +36,7 @@ const commits = git('rev-list', '--no-merges', `--max-count=${MAX_COMMITS}`, 'HE
     diff: git('diff-tree', '--root', '--no-commit-id', '--patch', '--find-renames', id),
   }))
   .filter(({ diff }) => parseDiff(diff).ok)
-  .map((commit) => ({
-    ...commit,
-    pieces: changeArtifact.open(commit.diff).render({ tokens: VIEW_TOKENS, focus: null }).pieces,
-  }));
+  .map((commit) => ({ ...commit, pieces: piecesOf(commit.diff) }));
 
 const sum = (costs) => ({
   calls: costs.reduce((total, { calls }) => total + calls, 0),
@@ -90,14 +89,25 @@ function selectionRow(label, some, rigor) {
   return `${label} | ${compare(spent, sum(some.map((commit) => costOf(commit, everyone, rigor))))}`;
 }
 
+/** What a confirmation reads, when the fix has touched the largest file that the checkers were shown. */
+function confirmed({ goal, diff }) {
+  const { files } = parseDiff(diff);
+  const size = ({ raw }) => piecesOf(raw).join('').length;
+  const [{ file }] = files.map((one) => ({ file: one, size: size(one) })).sort((a, b) => b.size - a.size);
+  const earlier = files.flatMap((other) => (other === file ? [] : other.raw)).join('');
+  return { goal, pieces: piecesOf(mendedPart(diff, earlier, [])) };
+}
+
 /** The second wave, when `failures` of the chosen checkers fail, taken in turn from commit to commit. */
 function rerunRow(failures) {
   const waves = commits.map((commit, turn) => {
     const chosen = chosenFor(commit, 'medium');
     const failed = chosen.filter((_, index) => (index + turn) % chosen.length < failures);
     const previous = { diff: commit.diff, failed, passed: chosen.filter((id) => !failed.includes(id)) };
-    const again = nextWave({ ...optionsFor(commit, 'medium'), previous }).calls.map(({ checker }) => checker);
-    return { partial: costOf(commit, again, 'medium'), full: costOf(commit, chosen, 'medium') };
+    const again = nextWave({ ...optionsFor(commit, 'medium'), previous }).calls.map(({ checker, confirm }) =>
+      costOf(confirm ? confirmed(commit) : commit, [checker], 'medium'),
+    );
+    return { partial: sum(again), full: costOf(commit, chosen, 'medium') };
   });
   return `${failures} | ${compare(sum(waves.map(({ partial }) => partial)), sum(waves.map(({ full }) => full)))}`;
 }
@@ -106,17 +116,28 @@ console.log(
   `${commits.length} commits up to ${git('rev-parse', '--short', 'HEAD').trim()}, in pieces of ${VIEW_TOKENS} tokens.`,
 );
 console.log('Tokens are estimates of the prompts and the diff. Replies and tool calls are not counted.');
-const small = commits.filter(({ pieces }) => pieces.length === 1);
 table(`Selection, against all ${everyone.length} checkers:`, 'Rigor', [
   ...['low', 'medium', 'high'].map((rigor) => selectionRow(rigor, commits, rigor)),
-  selectionRow(`medium, the ${small.length} commits of one piece`, small, 'medium'),
 ]);
+const linesOf = ({ pieces }) => pieces.join('').match(/^[+-](?![+-]{2} )/gm)?.length ?? 0;
+table(
+  'At medium, by the changed lines that the checkers are shown:',
+  'Commits',
+  [
+    ['under 100 lines', 0, 100],
+    ['100 to 299', 100, 300],
+    ['300 or more', 300, Infinity],
+  ].map(([label, least, limit]) => {
+    const some = commits.filter((commit) => linesOf(commit) >= least && linesOf(commit) < limit);
+    return selectionRow(`${some.length} of ${label}`, some, 'medium');
+  }),
+);
 const seats = commits.flatMap((commit) => chosenFor(commit, 'medium'));
 console.log(
   `\nChosen at medium: ${everyone.map((id) => `${id} ${seats.filter((seat) => seat === id).length}`).join(', ')}.`,
 );
 table(
-  'A second wave at medium, against rerunning every chosen checker. Failures go round the chosen checkers in turn,\nthe fix adds no surface, and a confirmation is charged as a full reading:',
+  'A second wave at medium, against rerunning every chosen checker. Failures go round the chosen checkers in turn,\nand the fix touches the largest file and adds no surface:',
   'Checkers that fail',
   [1, 2].map(rerunRow),
 );
