@@ -72,7 +72,8 @@ describe.skipIf(!hasBubblewrap)(needsBubblewrap('with the sandbox'), () => {
       { verdict: 'pass', source: 'model', checkers: ['reviewer', 'tester'] },
     ]);
     expect(stderr).toContain('`npm test` failed with exit code 1 and 1 failing test');
-    expect(stderr).toContain('- critic: only 3 lines of code in one file');
+    for (const shown of [stderr, (await stack.assay(['show', 'slug'])).stderr])
+      expect(shown).toContain('- critic: only 3 lines of code in one file');
     expect(observationsIn(asked('tester').at(-1))[0]).toMatch(/^Exit code 0\.[\s\S]*pass 3/);
     expect(asked('reviewer')[0].raw).not.toContain('DRAFTER-ONLY');
 

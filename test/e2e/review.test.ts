@@ -15,7 +15,7 @@ import {
 } from '../support/coding.ts';
 import { diffOf } from '../support/diffs.ts';
 import { critique, fault, workIn } from '../support/replies.ts';
-import { startStack } from '../support/stack.ts';
+import { startStack, until } from '../support/stack.ts';
 
 const MIGRATIONS = `---
 schema: assay.prompt/1
@@ -151,6 +151,12 @@ test('a diff too large for one call is split, and every line is read', async () 
   expect(placesIn(stdout)).toEqual(['big.txt:1', 'big.txt:2500']);
   expect(asked('bugbot').length).toBeGreaterThan(1);
   expect(asked('bugbot').flatMap(({ text }) => workIn(text).match(/^\+The .*/gm))).toEqual(lines);
+});
+
+test('the checkers read at the same time', async () => {
+  const bothAsked = () => until(() => asked().length === 2 && []);
+  const asked = direct(stack, { reviewer: bothAsked, tester: bothAsked });
+  expect((await review(halfFixed())).code).toBe(0);
 });
 
 test('a checker that could not run fails the gate', async () => {

@@ -1,7 +1,7 @@
 import type { Client } from '@assay/client';
 import { excerpt, type ListRequest, type Result, RunStatus, type RunSummary } from '@assay/contracts';
 import { type Command, Option } from 'commander';
-import { eventLines, exitCodeOf, resultLines } from '../view/story.ts';
+import { eventLines, exitCodeOf, panelLines, resultLines } from '../view/story.ts';
 import { print, printJson, printWork, say, table } from '../view/terminal.ts';
 import { jsonOption, wholeNumber } from './options.ts';
 
@@ -47,6 +47,9 @@ async function show(client: Client, id: string, options: Json): Promise<void> {
       'dim',
     );
   }
+  // A request to run shows the panel itself.
+  if (state.panel && !options.json && state.wait?.approval?.kind !== 'run')
+    for (const line of panelLines(state.panel)) say(...line);
   showResult(state, options);
   process.exitCode = exitCodeOf(state, false);
 }
