@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { critique, fault, LYON, PARIS, PASS, QUESTION, workIn } from '../support/replies.ts';
 import { startStack, until } from '../support/stack.ts';
@@ -179,6 +181,29 @@ describe.skipIf(!chromiumPath)('the review page', () => {
     expect((await stack.client.detail('guest')).decisions).toMatchObject([
       { by: 'Sam', decision: 'approve', guidance: 'Fine as it is.' },
     ]);
+  });
+
+  test('a page from another origin can neither submit nor read', async () => {
+    const other = createServer((_, response) => response.end('Another site')).listen(0, '127.0.0.1');
+    await once(other, 'listening');
+    const page = await open('#/inbox');
+    const attempt = (id) =>
+      page.evaluate(
+        async ([runs, body]) => {
+          await fetch(`${runs}?wait=true`, { method: 'POST', mode: 'no-cors', body }).catch(() => {});
+          return fetch(runs).then(
+            ({ status }) => status,
+            () => 'blocked',
+          );
+        },
+        [`${stack.info().httpUrl}/v1/runs`, JSON.stringify({ id, goal: QUESTION, draft: PARIS })],
+      );
+    expect(await attempt('own')).toBe(200);
+    expect((await stack.client.get('own')).status).toBe('accepted');
+
+    await page.goto(`http://127.0.0.1:${other.address().port}`).finally(() => other.close());
+    expect(await attempt('foreign')).toBe('blocked');
+    await expect(stack.client.get('foreign')).rejects.toMatchObject({ code: 'not_found' });
   });
 
   test('an 850 KB document opens at its finding, and fits a phone', async () => {

@@ -205,6 +205,16 @@ describe('runs', () => {
     expect(body).toMatchObject({ input, criteria: [{ id: 'c1', text: 'Is true' }] });
   });
 
+  test.each([
+    ['application/json', '// Notes\n{"goal": "Go."}'],
+    ['application/json; charset=utf-8', '"Go."'],
+    ['application/yaml', 'goal: Go.'],
+  ])('a body sent as %s is not taken for a goal', async (type, body) => {
+    const reply = await call('POST /v1/runs', { body, headers: { 'content-type': type } });
+    expect(faultOf(reply)).toEqual([400, 'invalid_task']);
+    expect(reply.body.error.message).toContain('not a JSON object');
+  });
+
   test('runs are listed by status and recipe, a page at a time', async () => {
     for (const id of ['page-1', 'page-2']) await finish({ id, goal: QUESTION, recipe: 'review' });
     const list = async (more) => RunPage.parse((await call(`GET /v1/runs?recipe=review&${more}`)).body);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AssayError, type Client, type SendOptions } from '@assay/client';
 import {
+  decodeText,
   generatedId,
   type ParsedTask,
   parseTask,
@@ -35,6 +36,17 @@ export async function admissible(call: Call, read: ParsedTask, catalog: Catalog)
   const planned = planTask(task, catalog);
   if (!planned.ok) throw new AssayError('invalid_task', planned.message);
   return task;
+}
+
+/** Any other text is a goal, so a task behind a comment, or in YAML, would run with its checks unread. */
+async function taskBodyOf(call: Call): Promise<Uint8Array> {
+  const body = await bodyOf(call);
+  const [format] = /json|yaml/i.exec(call.req.header('content-type') ?? '') ?? [];
+  if (!format || !/^\s*[^\s{]/.test(decodeText(body) ?? '')) return body;
+  throw new AssayError(
+    'invalid_task',
+    `The body is sent as ${format.toUpperCase()}, but is not a JSON object. Send a task as JSON that starts with "{", or a goal as text/plain.`,
+  );
 }
 
 /** On the subjects a refused task is a failed run. Over HTTP it is the caller's error. */
@@ -79,7 +91,7 @@ async function enqueue(client: Client, task: Task, options: SendOptions): Promis
 
 export const submitRun: Handler = async (call, { client, catalog, connections }) => {
   const { wait } = queryIn(call, SubmitQuery);
-  const task = await admissible(call, parseTask(await bodyOf(call), catalog.customChecks), catalog);
+  const task = await admissible(call, parseTask(await taskBodyOf(call), catalog.customChecks), catalog);
   const options = { signal: call.var.closed, traceparent: traceparentIn(call) };
   if (wait) {
     connections.hold(call.var.closed);
