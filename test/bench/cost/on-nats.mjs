@@ -36,7 +36,7 @@ export async function assay(site, modelUrl, env = {}) {
       ASSAY_CRITIC_MODEL: 'critic',
       ASSAY_VERIFIER_MODEL: 'verifier',
       OTEL_EXPORTER_OTLP_ENDPOINT: modelUrl,
-      NODE_OPTIONS: process.env.BENCH_NODE_OPTIONS,
+      NODE_OPTIONS: process.env.NODE_OPTIONS,
       ...env,
     },
   });

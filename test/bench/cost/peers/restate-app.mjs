@@ -3,6 +3,13 @@ import { createServer } from 'node:http2';
 import * as restate from '@restatedev/restate-sdk';
 import { STEPS, stepAfter } from '../task.mjs';
 
+// The one thing that the SDK needs of Node 22.
+Promise.withResolvers ??= () => {
+  const parts = {};
+  parts.promise = new Promise((resolve, reject) => Object.assign(parts, { resolve, reject }));
+  return parts;
+};
+
 const loop = restate.service({
   name: 'loop',
   handlers: {
