@@ -136,9 +136,12 @@ export class Witness {
     const drafts = (one) => one?.run?.context.rounds.map(({ work }) => work) ?? [];
     const now = drafts(record);
     if (drafts(run.record).some((work, index) => work !== now[index])) breach(1, `${id} lost a stored draft`);
+    // A job that has been answered may still be queued, while its acknowledgement is on its way.
+    const out = run.record?.run?.context.steps.map(({ token }) => token) ?? [];
     run.record = record;
     run.writes.push(write);
-    if (isFinal(result)) run.jobsAtEnd = [...run.jobs];
+    if (isFinal(result))
+      run.jobsAtEnd = run.jobs.filter(({ subject }) => out.includes(subject.split('.')[4]));
     else if (result) {
       run.waits.push(result);
       people.sawWait(result);
