@@ -84,7 +84,8 @@ export class NativeSite {
     const { command, args, env, readyText } = this.#programs.get(name);
     const log = openSync(join(this.folder, `${name}.log`), 'a');
     const earlier = this.#log(name).length;
-    const child = spawn(command, args, { env, stdio: ['ignore', log, log] });
+    // In a group of its own, as under `assay up`, so that Ctrl-C reaches only us.
+    const child = spawn(command, args, { env, stdio: ['ignore', log, log], detached: true });
     closeSync(log);
     this.#children.set(name, child);
     child.on('exit', (code, signal) => child.doomed || this.crashes.push(`${name}: ${signal ?? code}`));

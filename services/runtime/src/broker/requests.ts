@@ -2,7 +2,8 @@ import { type NatsConnection, RequestError } from '@nats-io/transport-node';
 import type { Bus } from '../bus/index.ts';
 import { fromNats, toNats } from './messages.ts';
 
-const MOST_COPIES = 4;
+const LEAST_COPIES = 4;
+const LONGEST_GAP_MS = 500;
 
 /**
  * Requests to a service's copies. The broker picks one at random, and goes on picking a frozen one for minutes,
@@ -37,11 +38,14 @@ export function requester(connection: NatsConnection): Bus['request'] {
     let again: NodeJS.Timeout | undefined;
     return new Promise<Awaited<ReturnType<typeof send>>>((resolve, reject) => {
       send().then(resolve, reject);
-      again = setInterval(() => {
-        const isInLine = service.answers > answersSeen && service.newestAnswered < serial;
-        answersSeen = service.answers;
-        if (!isInLine) send().then(resolve, reject);
-      }, timeoutMs / MOST_COPIES);
+      again = setInterval(
+        () => {
+          const isInLine = service.answers > answersSeen && service.newestAnswered < serial;
+          answersSeen = service.answers;
+          if (!isInLine) send().then(resolve, reject);
+        },
+        Math.min(LONGEST_GAP_MS, timeoutMs / LEAST_COPIES),
+      );
     }).finally(() => clearInterval(again));
   };
 }

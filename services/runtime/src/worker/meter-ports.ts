@@ -19,7 +19,9 @@ import {
   traceparentOf,
 } from '../telemetry/index.ts';
 
-const PERMIT_TIMEOUT_MS = 2000;
+/** Long, because an answer that comes later is lost, and asking again adds to what made it late. */
+const PERMIT_TIMEOUT_MS = 5000;
+const PING_TIMEOUT_MS = 1000;
 const ASK_AGAIN_MS = 250;
 /** Governance that lives but cannot store its decision, as when a cluster elects a leader, gets ten times as long. */
 const ALIVE_WEIGHT = 0.1;
@@ -109,10 +111,14 @@ export function meterPorts(
       giveUpIfLost();
       signal.throwIfAborted();
       if (permit) return permit;
-      const pong = reply === 'silent' && (await bus.request(INSIDE.ping('governance'), EMPTY, ASK_AGAIN_MS));
+      const pong =
+        reply === 'silent' && (await bus.request(INSIDE.ping('governance'), EMPTY, PING_TIMEOUT_MS));
       await clock.sleep(ASK_AGAIN_MS, signal);
       // Neither an outage of the broker nor a pause of this process says anything about governance.
-      const listenedMs = Math.min(clock.nowMs() - askedAtMs, PERMIT_TIMEOUT_MS + 2 * ASK_AGAIN_MS);
+      const listenedMs = Math.min(
+        clock.nowMs() - askedAtMs,
+        PERMIT_TIMEOUT_MS + PING_TIMEOUT_MS + ASK_AGAIN_MS,
+      );
       const weight = typeof pong === 'object' ? ALIVE_WEIGHT : 1;
       return { silentMs: bus.isConnected() ? listenedMs * weight : 0 };
     },
