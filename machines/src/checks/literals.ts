@@ -84,6 +84,8 @@ function judge(tallies: Tally[], range: Range): Outcome {
   const faults = tallies.filter(({ count }) => !within(count, range)).map((wrong) => faultOf(wrong, range));
   const distance = tallies.reduce((sum, { count }) => sum + distanceFrom(count, range), 0) / tallies.length;
   if (faults.length > 0) return { faults, distance };
+  if (range.max === 0 && tallies.length > 1)
+    return { passed: `None of the ${tallies.length} values appears` };
   return { passed: tallies.map(({ name, count }) => `${name} appears ${plural(count, 'time')}`).join(', ') };
 }
 

@@ -15,6 +15,7 @@ import { artifactOf } from '../artifacts/index.ts';
 import type { JobMeter } from '../calling/index.ts';
 import type { Governed, Stoppage, Workbench } from '../ports/index.ts';
 import { stripReasoning } from '../replies/index.ts';
+import { withoutEchoedTags } from './echoed-tags.ts';
 import { draftMessages, modeOf, writerOf } from './messages.ts';
 import { isSourceFile, unfenced } from './source-file.ts';
 
@@ -85,7 +86,8 @@ async function write(context: Context): Promise<Written> {
 
 function readingOf({ job, artifact }: Context, written: string): Reading {
   if (written === '' && editsFiles(job)) return { ok: false, problem: 'No file was changed with the tools.' };
-  const reply = isSourceFile(job.plan) ? unfenced(written) : written;
+  const bare = withoutEchoedTags(written, job);
+  const reply = isSourceFile(job.plan) ? unfenced(bare) : bare;
   return job.repair ? artifact.repair(reply, job.repair) : artifact.read(reply, job);
 }
 

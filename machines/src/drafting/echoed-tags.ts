@@ -1,0 +1,26 @@
+import type { DraftJob } from '@assay/contracts';
+
+const TAG = /<\/?((?:draft|input|reference)(?:-\d+)?)>/;
+const ALONE_OR_LAST = new RegExp(`^${TAG.source}[ \\t]*(?:\\r?\\n|$)|(?=</)${TAG.source}$`, 'gm');
+
+/** A small model copies the tags that its prompt wraps data in. Those that the user's own text has are the work's. */
+export function withoutEchoedTags(reply: string, { brief, plan, repair }: DraftJob): string {
+  if (plan.artifact === 'change' || !TAG.test(reply)) return reply;
+  const wrapped = {
+    draft: repair !== null,
+    input: brief.input !== undefined,
+    reference: plan.references.length > 0,
+  };
+  const own = JSON.stringify([
+    brief.goal,
+    brief.input,
+    repair?.work,
+    plan.references,
+    plan.writer.instructions,
+  ]);
+  const isEcho = (name: string): boolean =>
+    wrapped[name.split('-')[0] as keyof typeof wrapped] && !new RegExp(`</?${name}[\\s>]`).test(own);
+  return reply.replace(ALONE_OR_LAST, (tag, alone?: string, last?: string) =>
+    isEcho(alone ?? last ?? '') ? '' : tag,
+  );
+}
