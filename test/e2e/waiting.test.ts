@@ -60,7 +60,7 @@ test('a waiting run survives a restart of everything, takes guidance, and is one
     () =>
       named('run careful').length > 0 &&
       named('authorise model.call').length === 6 &&
-      named('audit').length === 3 &&
+      named('audit').length === 2 &&
       orphans().length === 1,
   );
   const [root] = orphans();

@@ -4,7 +4,14 @@ import { isNews, type Ticked, takeTick } from './absence.ts';
 import { decide, weigh } from './next-move.ts';
 import * as progress from './progress.ts';
 import { NO_WAVE, repeatedRound, stepAnswered, takeReply } from './replies.ts';
-import { asksAgain, wantsCritique, withoutCheckers, withoutCritique } from './review.ts';
+import {
+  asksAgain,
+  nothingToAudit,
+  takePasses,
+  wantsCritique,
+  withoutCheckers,
+  withoutCritique,
+} from './review.ts';
 import { issue, type Moment } from './steps.ts';
 import {
   type Decided,
@@ -176,6 +183,7 @@ export const runMachine = run.createMachine({
     critiquing: { ...working, always: [...approvals, { guard: answered, target: 'critiqued' }] },
     critiqued: {
       always: [
+        { guard: ({ context }) => nothingToAudit(context), target: 'audited', actions: update(takePasses) },
         {
           guard: ({ context }) => context.wave.reviews.length > 0,
           target: 'auditing',

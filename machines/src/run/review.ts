@@ -66,6 +66,14 @@ export function takeAudit(context: RunContext, audited: Audited): RunContext {
   return asksAgain(reviewed) ? reviewed : shareWithBase(reviewed, findings, merged);
 }
 
+/** A pass with no finding claims nothing that the verifier could dispute, so it is not sent there. */
+export const nothingToAudit = ({ wave: { reviews } }: RunContext): boolean =>
+  reviews.length > 0 &&
+  reviews.every(({ critique }) => critique.verdict === 'pass' && critique.findings.length === 0);
+
+export const takePasses = (context: RunContext): RunContext =>
+  takeAudit(context, { type: 'audited', findings: [], objections: [], doubts: [] });
+
 /** The critic gets one chance to answer the verifier, when nothing but its disputed word is in the way. */
 export function asksAgain(context: RunContext): boolean {
   if (context.wave.askedAgain || context.halt) return false;

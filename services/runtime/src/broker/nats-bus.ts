@@ -3,16 +3,18 @@ import { messageOf } from '@assay/contracts';
 import {
   AckPolicy,
   DeliverPolicy,
-  JetStreamApiError,
   type JetStreamClient,
   type JetStreamManager,
   jetstream,
   jetstreamManager,
+  PubHeaders,
 } from '@nats-io/jetstream';
-import type { NatsConnection } from '@nats-io/transport-node';
+import type { Msg, NatsConnection } from '@nats-io/transport-node';
+import { z } from 'zod';
 import { type Bus, StoreConflict, type Stored, StoreFull } from '../bus/index.ts';
 import type { Log } from '../telemetry/index.ts';
 import { watchConnection } from './connect.ts';
+import { type Answer, Line } from './line.ts';
 import { fromNats, storedOf, toNats } from './messages.ts';
 import { Puller } from './puller.ts';
 import { requester } from './requests.ts';
@@ -23,10 +25,30 @@ const SCAN_BATCH = 500;
 const CONFLICT_CODES = [10071, 10158, 10164];
 const FULL_CODES = [10077, 10023, 10047, 10002];
 
-function storeError(error: unknown): unknown {
-  if (!(error instanceof JetStreamApiError)) return error;
-  if (CONFLICT_CODES.includes(error.code)) return new StoreConflict(error.message);
-  return FULL_CODES.includes(error.code) ? new StoreFull(error.message) : error;
+const Receipt = z.union([
+  z.object({ error: z.object({ err_code: z.number().default(0), description: z.string() }) }),
+  z.object({ seq: z.number() }),
+]);
+
+function answered(answer: Answer): Msg {
+  if (typeof answer !== 'string') return answer;
+  throw new Error(answer === 'silent' ? 'timeout' : 'no stream or consumer answers');
+}
+
+async function store(
+  line: Line,
+  ...[subject, { body, headers }, { id, expectSeq } = {}]: Parameters<Bus['store']>
+): Promise<number> {
+  const conditions = {
+    ...(id !== undefined && { [PubHeaders.MsgIdHdr]: id }),
+    ...(expectSeq !== undefined && { [PubHeaders.ExpectedLastSubjectSequenceHdr]: String(expectSeq) }),
+  };
+  const answer = await line.ask(subject, body, BROKER_TIMEOUT_MS, toNats({ ...headers, ...conditions }));
+  const receipt = Receipt.parse(answered(answer).json());
+  if ('seq' in receipt) return receipt.seq;
+  const { err_code: code, description } = receipt.error;
+  if (CONFLICT_CODES.includes(code)) throw new StoreConflict(description);
+  throw FULL_CODES.includes(code) ? new StoreFull(description) : new Error(description);
 }
 
 async function* scan(
@@ -62,20 +84,12 @@ async function* scan(
   }
 }
 
-type Streams = Pick<Bus, 'store' | 'read' | 'scan' | 'purge' | 'extent'>;
+type Streams = Pick<Bus, 'read' | 'scan' | 'purge' | 'extent'>;
 
 async function openStreams(connection: NatsConnection): Promise<Streams> {
   const client = jetstream(connection, { timeout: BROKER_TIMEOUT_MS });
   const manager = await jetstreamManager(connection, { checkAPI: false, timeout: BROKER_TIMEOUT_MS });
   return {
-    async store(subject, { body, headers }, { id, expectSeq } = {}) {
-      const expect = expectSeq === undefined ? undefined : { lastSubjectSequence: expectSeq };
-      try {
-        return (await client.publish(subject, body, { headers: toNats(headers), msgID: id, expect })).seq;
-      } catch (error) {
-        throw storeError(error);
-      }
-    },
     async read(stream, which) {
       const found = await manager.streams.getMessage(
         stream,
@@ -97,6 +111,9 @@ async function openStreams(connection: NatsConnection): Promise<Streams> {
 }
 
 export async function natsBus(connection: NatsConnection, inboxPrefix: string, log: Log): Promise<Bus> {
+  const line = new Line(connection, inboxPrefix, (subject, error) =>
+    log.warn({ subject, cause: messageOf(error) }, 'A message could not be sent'),
+  );
   const pullers = new Set<Puller>();
   const isConnected = watchConnection(connection, log, () => {
     for (const puller of pullers) puller.reconnected();
@@ -104,16 +121,17 @@ export async function natsBus(connection: NatsConnection, inboxPrefix: string, l
 
   return {
     ...(await openStreams(connection)),
+    store: (...write) => store(line, ...write),
     consume(queue, slots, handle) {
-      const puller = new Puller({ connection, inboxPrefix, log, queue, slots, handle });
+      const puller = new Puller({ connection, line, inboxPrefix, log, queue, slots, handle });
       pullers.add(puller);
       return puller;
     },
     async release(receipt) {
-      await connection.request(receipt, '+ACK', { timeout: BROKER_TIMEOUT_MS });
+      answered(await line.ask(receipt, '+ACK', BROKER_TIMEOUT_MS));
     },
-    publish: (subject, { body, headers }) => connection.publish(subject, body, { headers: toNats(headers) }),
-    flush: () => connection.flush(),
+    publish: (subject, { body, headers }) => line.send(subject, body, { headers: toNats(headers) }),
+    flush: () => line.flush(),
     request: requester(connection),
     subscribe(subject, group, handle) {
       const inHand = new Set<Promise<void>>();
@@ -144,7 +162,7 @@ export async function natsBus(connection: NatsConnection, inboxPrefix: string, l
     },
     isConnected,
     async close() {
-      if (isConnected()) await connection.flush().catch(() => {});
+      if (isConnected()) await line.flush().catch(() => {});
       await connection.close();
     },
   };

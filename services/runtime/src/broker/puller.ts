@@ -4,6 +4,7 @@ import { createInbox, type Msg, type NatsConnection, type Subscription } from '@
 import { type Delivery, LEASE_MS, type Queue, type Settlement, type Stoppable } from '../bus/index.ts';
 import type { Log } from '../telemetry/index.ts';
 import { Lease } from './lease.ts';
+import type { Line } from './line.ts';
 import { deliveryOf } from './messages.ts';
 
 /** Short, because a paused process swallows whatever its open pulls bring until they expire. */
@@ -16,6 +17,7 @@ const EXPIRED = 408;
 
 export interface PullerOptions {
   connection: NatsConnection;
+  line: Line;
   inboxPrefix: string;
   log: Log;
   queue: Queue;
@@ -62,16 +64,15 @@ export class Puller implements Stoppable {
     clearInterval(this.#renewal);
   }
 
-  #send(subject: string | undefined, body: string, reply?: string): void {
-    if (subject && !this.#options.connection.isClosed())
-      this.#options.connection.publish(subject, body, { reply });
+  #send(subject: string, body: string, reply?: string): void {
+    this.#options.line.send(subject, body, { reply });
   }
 
   #renew(): void {
     const askedAtMs = Date.now();
     for (const [{ reply = '' }, { lease }] of this.#inHand) {
-      this.#options.connection.request(reply, '+WPI', { timeout: LEASE_MS }).then(
-        () => lease.confirm(askedAtMs, Date.now()),
+      this.#options.line.ask(reply, '+WPI', LEASE_MS).then(
+        (answer) => typeof answer === 'object' && lease.confirm(askedAtMs, Date.now()),
         () => {},
       );
     }

@@ -1,5 +1,5 @@
-import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { randomHex } from '../telemetry/index.ts';
 
 /** Time and randomness, which a simulation replaces. */
 export interface Clock {
@@ -13,5 +13,5 @@ export interface Clock {
 export const SYSTEM_CLOCK: Clock = {
   nowMs: () => Date.now(),
   sleep: (ms, signal) => sleep(ms, undefined, { signal }),
-  nonce: () => randomBytes(16).toString('hex'),
+  nonce: () => randomHex(16),
 };

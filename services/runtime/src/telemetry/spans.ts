@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import {
   type Attributes,
   type Context,
@@ -10,6 +9,7 @@ import {
   TraceFlags,
   trace,
 } from '@opentelemetry/api';
+import { randomHex } from './random.ts';
 
 export { type Attributes, type Span, SpanKind };
 
@@ -46,8 +46,8 @@ let chosenIds: { traceId: string; spanId: string } | undefined;
 
 /** Lets a span that outlives its process be emitted later, under the ids that its children already name. */
 export const idGenerator = {
-  generateTraceId: (): string => chosenIds?.traceId ?? randomBytes(16).toString('hex'),
-  generateSpanId: (): string => chosenIds?.spanId ?? randomBytes(8).toString('hex'),
+  generateTraceId: (): string => chosenIds?.traceId ?? randomHex(16),
+  generateSpanId: (): string => chosenIds?.spanId ?? randomHex(8),
 };
 
 export interface SpanOptions {
