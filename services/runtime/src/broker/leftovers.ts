@@ -2,20 +2,26 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@assay/contracts';
 import { type JetStreamManager, jetstreamManager } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/transport-node';
-import { type Queue, type Stoppable, streamPlans } from '../bus/index.ts';
+import { type Stoppable, type StreamPlan, streamPlans } from '../bus/index.ts';
 import type { Log } from '../telemetry/index.ts';
 
 const LOOK_EVERY_MS = 10_000;
 
+function takes(filter: string, subject: string): boolean {
+  const tokens = subject.split('.');
+  return filter.split('.').every((part, index) => ['*', '>', tokens[index]].includes(part));
+}
+
 /** Deletes what an idle consumer has passed. A busy one's ack floor proves nothing: it can jump over a message. */
-async function clearQueue({ streams, consumers }: JetStreamManager, queue: Queue): Promise<number> {
-  const { config, delivered, num_ack_pending } = await consumers.info(queue.stream, queue.consumer);
-  if (num_ack_pending > 0) return 0;
-  const oldest = { seq: 1, next_by_subj: config.filter_subject || '>' };
+async function clearQueue({ streams, consumers }: JetStreamManager, plan: StreamPlan): Promise<number> {
   for (let cleared = 0; ; cleared++) {
-    const message = await streams.getMessage(queue.stream, oldest);
-    if (!message || message.seq > delivered.stream_seq) return cleared;
-    await streams.deleteMessage(queue.stream, message.seq, false);
+    // A search by a narrower subject can miss these very messages.
+    const oldest = await streams.getMessage(plan.name, { seq: 1, next_by_subj: '>' });
+    const owner = oldest && plan.consumers.find(({ filter = '>' }) => takes(filter, oldest.subject));
+    if (!owner) return cleared;
+    const { delivered, num_ack_pending } = await consumers.info(plan.name, owner.name);
+    if (num_ack_pending > 0 || oldest.seq > delivered.stream_seq) return cleared;
+    await streams.deleteMessage(plan.name, oldest.seq, false);
   }
 }
 
@@ -24,15 +30,14 @@ async function clearQueue({ streams, consumers }: JetStreamManager, queue: Queue
  * never delivered. They would keep their runs from being erased.
  */
 export function clearLeftovers(connection: NatsConnection, log: Log): Stoppable {
-  const queues = streamPlans({ activeRuns: 0, intakeBytes: 0 }).flatMap(({ name: stream, consumers }) =>
-    consumers.map(({ name: consumer }) => ({ stream, consumer })),
-  );
+  const queues = streamPlans({ activeRuns: 0, intakeBytes: 0 }).filter(({ keeps }) => keeps === 'queue');
   async function look(): Promise<void> {
     if (!connection.info?.version.startsWith('2.9.')) return;
     const manager = await jetstreamManager(connection, { checkAPI: false });
     for (const queue of queues) {
       const cleared = await clearQueue(manager, queue);
-      if (cleared > 0) log.info({ ...queue, cleared }, 'Cleared messages that a crash of the broker left');
+      if (cleared > 0)
+        log.info({ stream: queue.name, cleared }, 'Cleared messages that a crash of the broker left');
     }
   }
   const stopping = new AbortController();

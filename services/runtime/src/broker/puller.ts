@@ -120,7 +120,8 @@ export class Puller implements Stoppable {
     } else if (this.#stopped) {
       this.#send(message.reply, '-NAK');
     } else {
-      const lease = new Lease(Date.now());
+      // The broker began the lease when it sent the message, which may have been as early as the pull.
+      const lease = new Lease(this.#pulledAtMs);
       this.#awaited = Math.max(0, this.#awaited - 1);
       this.#inHand.set(message, { lease, settled: this.#work(message, message.reply, lease) });
       this.#pull();
