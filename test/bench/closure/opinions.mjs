@@ -11,7 +11,6 @@ import { modelNameFor, openModels } from '@assay/runtime/models';
 import { parse } from 'yaml';
 import { admissionOf } from '../../recipes/embedded.mjs';
 
-const START_NONE_AFTER_MS = 280_000;
 const NO_LIMIT = { tokens: null, usd: null, ms: null };
 
 const tasks = parse(readFileSync(new URL('opinion-tasks.yaml', import.meta.url), 'utf8'));
@@ -70,7 +69,7 @@ async function measure({ draft: work, ...task }) {
 
 const rows = [];
 try {
-  for (const task of tasks) if (performance.now() < START_NONE_AFTER_MS) rows.push(await measure(task));
+  for (const task of tasks) rows.push(await measure(task));
 } finally {
   await models.close();
   await server.close();
@@ -80,7 +79,7 @@ const sum = (field, some = rows) => some.reduce((total, row) => total + row[fiel
 const saved = (some) =>
   `${Math.round((100 * (sum('always', some) - sum('gated', some))) / (sum('always') || 1))}%`;
 console.table(rows);
-console.log(`${rows.length} of ${tasks.length} tasks, in ${Math.round(performance.now() / 1000)} s.`);
+console.log(`${rows.length} tasks, in ${Math.round(performance.now() / 1000)} s.`);
 console.log(
   `Verifier tokens: ${sum('always')} asking every time, ${sum('gated')} gated: ${saved(rows)} saved.`,
 );
