@@ -1,8 +1,10 @@
 // The whole loop on a large description with ten faults: does it converge, and how much does each step read?
+import { readFileSync } from 'node:fs';
 import { estimateInputTokens, estimateTokens } from '@assay/contracts';
 import { requireConfig } from '@assay/runtime/config';
 import { runEmbedded, scriptedModels } from '../../recipes/embedded.mjs';
 import { seedFaults } from './seed-faults.mjs';
+import { argument } from './support.mjs';
 
 const MOST_TOKENS = 12_000;
 const PASS = JSON.stringify({ verdict: 'pass', summary: 'Sound.', findings: [] });
@@ -35,15 +37,13 @@ async function converge(text, catalog, faultsPerRepair) {
   };
 }
 
-/** Prints the table, and returns whether every run converged within the token limit. */
-export async function reportConvergence(text) {
-  const { catalog } = await requireConfig({});
-  const rows = {
-    'mends all it is told of': await converge(text, catalog, 10),
-    'mends four at a time': await converge(text, catalog, 4),
-  };
-  const [written, compact] = [text, JSON.stringify(JSON.parse(text))].map(estimateTokens);
-  console.log(`Estimated tokens. The document has ${written}, or ${compact} without its indentation.`);
-  console.table(rows);
-  return Object.values(rows).every(({ ok }) => ok);
-}
+const text = readFileSync(argument('LARGE_OPENAPI.json'), 'utf8');
+const { catalog } = await requireConfig({});
+const rows = {
+  'mends all it is told of': await converge(text, catalog, 10),
+  'mends four at a time': await converge(text, catalog, 4),
+};
+const [written, compact] = [text, JSON.stringify(JSON.parse(text))].map(estimateTokens);
+console.log(`Estimated tokens. The document has ${written}, or ${compact} without its indentation.`);
+console.table(rows);
+process.exitCode = Object.values(rows).every(({ ok }) => ok) ? 0 : 1;
