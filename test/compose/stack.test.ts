@@ -96,7 +96,7 @@ describe.skipIf(!hasDocker)(needsDocker('docker compose up'), () => {
     expect(runTests).toThrow();
 
     const cli = ['run', '--rm', '-T', '--volume', `${repo.root}:/project:ro`, 'cli'];
-    const task = ['run', 'fix the failing slugify test', '--workspace', '/project', '--test', 'node --test'];
+    const task = ['run', 'fix the failing slugify test', '--workspace', '/project'];
     const result = JSON.parse(await stack.compose(...cli, ...task, '--json'));
     expect(result).toMatchObject({ status: 'accepted', revisions: 1 });
     expect(result.trail.map(({ verdict, source }) => [verdict, source])).toEqual([

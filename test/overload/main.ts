@@ -10,11 +10,10 @@ import { percentile, usageOf } from './usage.ts';
 const CALL_MS = 20;
 const SENDERS = 256;
 const ASK_EVERY_MS = 500;
-const SLOWEST_ASK_MS = 5000;
 /** Heaps grow to their working size in the first third. After it, the last third may exceed the second by this. */
 const MOST_GROWTH = 1.2;
 /** The default cap on active runs, and as many again that ended while one was slow. */
-const MOST_OVERTAKEN = 1024;
+const MOST_OVERTAKEN = 512;
 const STUCK_MS = 60_000;
 
 const flags = readFlags({ tasks: 50_000, seconds: 60, drain: false });
@@ -35,12 +34,12 @@ async function watch(results) {
   }
 }
 
-async function askUntil(signal, client) {
+async function askUntil(signal, client, results) {
   const asks = [];
   for (; !signal.aborted; await sleep(ASK_EVERY_MS)) {
-    const askedAtMs = Date.now();
+    const [askedAtMs, finishedBefore] = [Date.now(), results.size];
     const { status } = await client.run(goal, { signal: AbortSignal.timeout(STUCK_MS) });
-    asks.push({ status, ms: Date.now() - askedAtMs });
+    asks.push({ status, ms: Date.now() - askedAtMs, waitedFor: results.size - finishedBefore });
   }
   return asks;
 }
@@ -112,11 +111,12 @@ function judge({ receipts, results, missing, samples, asks }) {
       breaches: growth.filter(([, by]) => !(by <= MOST_GROWTH)).map(([name]) => `${name} grew`),
     },
     {
-      claim: `Asks are answered within ${SLOWEST_ASK_MS / 1000} s meanwhile`,
-      figure: `${asks.length} asks, median ${seconds(percentile(askMs, 0.5))}, slowest ${seconds(Math.max(...askMs))}`,
+      // Counted in tasks, since on a saturated CPU the seconds only measure the machine.
+      claim: 'An ask shares the machine with the active runs, and does not wait for the queue',
+      figure: `${asks.length} asks, median ${seconds(percentile(askMs, 0.5))}, slowest ${seconds(Math.max(...askMs))}; at most ${Math.max(...asks.map(({ waitedFor }) => waitedFor))} tasks finished during one`,
       breaches: asks
-        .filter(({ status, ms }) => status !== 'accepted' || ms > SLOWEST_ASK_MS)
-        .map(({ status, ms }) => `One was ${status} after ${seconds(ms)}`),
+        .filter(({ status, waitedFor }) => status !== 'accepted' || waitedFor > MOST_OVERTAKEN)
+        .map(({ status, waitedFor }) => `One was ${status} after ${waitedFor} tasks had finished`),
     },
   ];
 }
@@ -138,7 +138,7 @@ await conclude(site, async () => {
   const watching = new AbortController();
   const [samples, asks] = await Promise.all([
     watch(results).finally(() => watching.abort()),
-    askUntil(watching.signal, client),
+    askUntil(watching.signal, client, results),
   ]);
   printCosts(samples, asks);
   return judge({ receipts, results, missing: await unaccountedFor(receipts, results), samples, asks });
