@@ -35,6 +35,8 @@ test.each([
   ],
   ['a.json', '{\n“goal”: “a”}', /a\.json:2: .*straight quotes/],
   ['a.jsonl', '{"goal":"a"}\n{"gaol":"b"}\n', /a\.jsonl:2: .*Did you mean "goal"/],
+  ['a.yaml', '```yaml\ngoal: a\n```\n', /Remove the ``` lines/],
+  ['a.yaml', 'id:\u00a0a\ngoal: a\n', /no-break spaces/],
   ['a.yaml', '# nothing yet\n', /holds no task/],
 ])('%s %# is refused with its place and cause', (name, text, message) =>
   expect(() => read(name, text)).toThrow(message),

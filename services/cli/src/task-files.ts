@@ -15,6 +15,12 @@ const entriesOf = (values: unknown[], name: string): Entry[] =>
 
 const lineAt = (text: string, offset: number): number => text.slice(0, offset).split('\n').length;
 
+/** What text that was pasted from a page or a chat brings with it, and a parser's message would not name. */
+function pastingRemedy(text: string): string | undefined {
+  if (/^\s*```/.test(text)) return 'Remove the ``` lines around it.';
+  return /(^|:)\u00a0/m.test(text) ? 'Replace its no-break spaces with plain ones.' : undefined;
+}
+
 function parseJson(text: string, where: string): unknown {
   try {
     return JSON.parse(text);
@@ -22,7 +28,7 @@ function parseJson(text: string, where: string): unknown {
     const offset = Number(/position (\d+)/.exec(messageOf(error))?.[1] ?? Number.NaN);
     const line = text.includes('\n') && offset >= 0 ? `:${lineAt(text, offset)}` : '';
     const hint = /[“”]/.test(text) ? 'Use straight quotes, not curly ones.' : 'Correct the JSON.';
-    throw new UserError(`${where}${line}: not valid JSON: ${messageOf(error)}. ${hint}`);
+    throw new UserError(`${where}${line}: not valid JSON: ${messageOf(error)}. ${pastingRemedy(text) ?? hint}`);
   }
 }
 
@@ -55,7 +61,7 @@ function fromYaml(text: string, name: string): Entry[] {
     if (!error) return document.toJS() ?? [];
     const cause = error.message.split('\n')[0]?.replace(/ at line.*/, '');
     const remedy = error.code === 'TAB_AS_INDENT' ? 'Indent with spaces.' : 'Correct the YAML.';
-    throw new UserError(`${name}:${error.linePos?.[0].line ?? 1}: not valid YAML: ${cause}. ${remedy}`);
+    throw new UserError(`${name}:${error.linePos?.[0].line ?? 1}: not valid YAML: ${cause}. ${pastingRemedy(text) ?? remedy}`);
   });
   return entriesOf(values, name);
 }
