@@ -28,7 +28,9 @@ function parseJson(text: string, where: string): unknown {
     const offset = Number(/position (\d+)/.exec(messageOf(error))?.[1] ?? Number.NaN);
     const line = text.includes('\n') && offset >= 0 ? `:${lineAt(text, offset)}` : '';
     const hint = /[“”]/.test(text) ? 'Use straight quotes, not curly ones.' : 'Correct the JSON.';
-    throw new UserError(`${where}${line}: not valid JSON: ${messageOf(error)}. ${pastingRemedy(text) ?? hint}`);
+    throw new UserError(
+      `${where}${line}: not valid JSON: ${messageOf(error)}. ${pastingRemedy(text) ?? hint}`,
+    );
   }
 }
 
@@ -61,7 +63,9 @@ function fromYaml(text: string, name: string): Entry[] {
     if (!error) return document.toJS() ?? [];
     const cause = error.message.split('\n')[0]?.replace(/ at line.*/, '');
     const remedy = error.code === 'TAB_AS_INDENT' ? 'Indent with spaces.' : 'Correct the YAML.';
-    throw new UserError(`${name}:${error.linePos?.[0].line ?? 1}: not valid YAML: ${cause}. ${pastingRemedy(text) ?? remedy}`);
+    throw new UserError(
+      `${name}:${error.linePos?.[0].line ?? 1}: not valid YAML: ${cause}. ${pastingRemedy(text) ?? remedy}`,
+    );
   });
   return entriesOf(values, name);
 }
