@@ -6,6 +6,8 @@ import { type Stoppable, type StreamPlan, streamPlans } from '../bus/index.ts';
 import type { Log } from '../telemetry/index.ts';
 
 const LOOK_EVERY_MS = 10_000;
+/** The list of a queue's gaps must fit in one message. */
+const MOST_GAPS = 50_000;
 
 function takes(filter: string, subject: string): boolean {
   const tokens = subject.split('.');
@@ -25,20 +27,37 @@ async function clearQueue({ streams, consumers }: JetStreamManager, plan: Stream
   }
 }
 
+/** A consumer may also await the ack of a message that is gone, and so never be idle. Sending it can lose nothing. */
+async function acknowledgeGaps(
+  connection: NatsConnection,
+  { streams }: JetStreamManager,
+  plan: StreamPlan,
+): Promise<void> {
+  if ((await streams.info(plan.name)).state.num_deleted > MOST_GAPS) return;
+  const { state } = await streams.info(plan.name, { deleted_details: true });
+  for (const seq of state.deleted ?? [])
+    for (const { name } of plan.consumers)
+      connection.publish(`$JS.ACK.${plan.name}.${name}.1.${seq}.0.0.0`, '+ACK');
+}
+
 /**
  * When nats-server 2.9 is killed, the messages acknowledged in its last two seconds return to their queues, and are
  * never delivered. They would keep their runs from being erased.
  */
 export function clearLeftovers(connection: NatsConnection, log: Log): Stoppable {
   const queues = streamPlans({ activeRuns: 0, intakeBytes: 0 }).filter(({ keeps }) => keeps === 'queue');
+  let mendedServer = '';
   async function look(): Promise<void> {
     if (!connection.info?.version.startsWith('2.9.')) return;
     const manager = await jetstreamManager(connection, { checkAPI: false });
+    const server = connection.info?.server_id ?? '';
     for (const queue of queues) {
+      if (server !== mendedServer) await acknowledgeGaps(connection, manager, queue);
       const cleared = await clearQueue(manager, queue);
       if (cleared > 0)
         log.info({ stream: queue.name, cleared }, 'Cleared messages that a crash of the broker left');
     }
+    mendedServer = server;
   }
   const stopping = new AbortController();
   void (async () => {

@@ -29,6 +29,7 @@ const scanning = (stream: string): string[] =>
 const tidying = (stream: string): string[] => [
   `$JS.API.CONSUMER.INFO.${stream}.*`,
   `$JS.API.STREAM.MSG.DELETE.${stream}`,
+  `$JS.ACK.${stream}.>`,
 ];
 
 const { ask, get, read, list, decide, cancel, purge, audit } = SUBJECTS;
