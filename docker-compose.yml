@@ -248,7 +248,8 @@ services:
     pids_limit: 1280
     mem_limit: 4g
     memswap_limit: 4g
-    tmpfs: ["/work:exec,mode=1777,size=1g", "/tmp:exec,mode=1777,size=512m"]
+    # After a restart, some engines ignore the mode of /work, so it needs an owner too.
+    tmpfs: ["/work:exec,mode=1777,uid=1000,size=1g", "/tmp:exec,mode=1777,size=512m"]
     environment:
       ASSAY_SANDBOX: container
       ASSAY_RUNNER_SOCKET: /run/assay/runner.sock

@@ -115,10 +115,11 @@ describe.skipIf(!hasDocker || process.platform !== 'linux')(needsDocker("the run
       format: 'esm',
       conditions: ['@assay/source'],
     });
+    const uid = process.getuid() || 1000;
     const runner = {
       image: 'node:24-bookworm-slim',
       command: ['node', '/runner.mjs'],
-      user: `${process.getuid() || 1000}`,
+      user: `${uid}`,
       restart: 'unless-stopped',
       network_mode: 'none',
       read_only: true,
@@ -126,7 +127,7 @@ describe.skipIf(!hasDocker || process.platform !== 'linux')(needsDocker("the run
       security_opt: ['no-new-privileges:true'],
       pids_limit: 400,
       mem_limit: '1g',
-      tmpfs: ['/work:exec,mode=1777,size=32m', '/tmp:exec,mode=1777,size=32m'],
+      tmpfs: [`/work:exec,mode=1777,uid=${uid},size=32m`, '/tmp:exec,mode=1777,size=32m'],
       environment: { ...LIMITS, ASSAY_SANDBOX: 'container', ASSAY_SANDBOX_DEPS: '/deps', SECRET: 'hunter2' },
       volumes: [`${outfile}:/runner.mjs:ro`, `${base}/socket:/run/assay`, `${base}/deps:/deps:ro`],
     };
@@ -151,9 +152,10 @@ describe.skipIf(!hasDocker || process.platform !== 'linux')(needsDocker("the run
 
   test("never shows one command another's copy", async () => {
     const look = (name) => run('sleep 0.3; find /work /tmp -type f', { folder: folderWith({ [name]: 'x' }) });
-    expect((await Promise.all([look('one'), look('two')])).map(({ output }) => output)).toEqual([
-      'one\n',
-      'two\n',
+
+    expect(await Promise.all([look('one'), look('two')])).toMatchObject([
+      { ok: true, output: 'one\n' },
+      { ok: true, output: 'two\n' },
     ]);
   });
 

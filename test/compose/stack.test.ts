@@ -87,7 +87,8 @@ describe.skipIf(!hasDocker)(needsDocker('docker compose up'), () => {
     expect((await audit({ authorization: `Bearer ${token}` })).status).toBe(200);
   });
 
-  test('a first fix fails the tests in the runner, the second passes, and git applies the diff', async () => {
+  test('the cli container gets a fix that git applies, from a runner that has been restarted', async () => {
+    await stack.compose('restart', 'runner');
     const repo = gitRepo();
     onTestFinished(repo.remove);
     cpSync(join(ROOT, 'examples/slugify'), shared(repo.root), { recursive: true });
