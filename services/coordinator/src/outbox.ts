@@ -112,7 +112,9 @@ export class Outbox {
       jobOf(record.run.context, step),
       headers,
     );
-    await this.#storeOnce(jobSubject(record, step), packet);
+    const subject = jobSubject(record, step);
+    // The id stops a coordinator that wakes from a pause from sending a job that is already done and gone.
+    await this.#storeOnce(subject, packet, subject);
   }
 
   /** From its first wait on, a run is watched by a timer instead of by its task's message. */
@@ -122,8 +124,8 @@ export class Outbox {
     await this.#storeOnce(INSIDE.timer(record.summary.id, timer.epoch), jsonPacket(timer));
   }
 
-  async #storeOnce(subject: string, packet: Packet): Promise<void> {
-    await this.#chassis.bus.store(subject, packet, { expectSeq: 0 }).catch((error: unknown) => {
+  async #storeOnce(subject: string, packet: Packet, id?: string): Promise<void> {
+    await this.#chassis.bus.store(subject, packet, { expectSeq: 0, id }).catch((error: unknown) => {
       if (!(error instanceof StoreConflict)) throw error;
     });
   }
