@@ -19,7 +19,11 @@ export type RunOutside = (spec: OutsideSpec) => Promise<Omit<CheckResult, 'id'>>
 /** Runs `work`, and throws if it takes too long. Only a service has the clock for that. */
 export type TimeLimit = <Result>(work: () => Result) => Result | Promise<Result>;
 
-type Place = Pick<RawFinding, 'location' | 'evidence'>;
+type Place = Pick<RawFinding, 'location' | 'evidence' | 'related'>;
+
+/** Places a fault better than by its lines, where the kind of work allows. */
+export type Placer = (text: string, span: Span) => Omit<Place, 'evidence'> | null;
+
 type Report = {
   result: Omit<CheckResult, 'id'>;
   notes: (Place & Pick<RawFinding, 'description' | 'suggestion'>)[];
@@ -92,11 +96,12 @@ export async function runChecks(
   work: string,
   outside: RunOutside,
   timeLimit: TimeLimit = (search) => search(),
+  placer?: Placer,
 ): Promise<{ checks: CheckResult[]; findings: RawFinding[] }> {
   const text = normalizeWork(work);
   const linesOf = lineLocator(text);
   const place = ({ span }: Fault): Place =>
-    span ? { location: linesOf(span), evidence: evidenceAt(text, span) } : NOWHERE;
+    span ? { location: linesOf(span), evidence: evidenceAt(text, span), ...placer?.(text, span) } : NOWHERE;
 
   async function run(spec: CheckSpec): Promise<Report> {
     try {

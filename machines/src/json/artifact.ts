@@ -1,4 +1,4 @@
-import type { Location } from '@assay/contracts';
+import { isRecord, type Location } from '@assay/contracts';
 import type { Artifact } from '../artifact/index.ts';
 import { difference } from './diff.ts';
 import { type BrokenDocument, type Document, locationAt, openDocument } from './document.ts';
@@ -33,6 +33,10 @@ function changesSince(document: Document | BrokenDocument, earlier: string): Loc
   return [...new Map(paths.map((path) => [formatPath(path), locationAt(document, path)])).values()];
 }
 
+/** Asked for one of a few words, a model gives the word, without JSON's quotes. */
+const isBareText = (text: string, schema: unknown): boolean =>
+  isRecord(schema) && Array.isArray(schema.enum) && schema.enum.includes(text);
+
 /** JSON and YAML documents, repaired only where their findings say. */
 export const jsonArtifact: Artifact = {
   read(reply, { brief, plan }) {
@@ -40,6 +44,8 @@ export const jsonArtifact: Artifact = {
     const { text, root, format } = openDocument(documentIn(reply));
     // A program that sent a schema will parse the output as JSON.
     const mustBeJson = brief.schema !== undefined && plan.pack === null && !/\bya?ml\b/i.test(brief.goal);
+    if (!root && isBareText(text.trim(), brief.schema))
+      return { ok: true, work: JSON.stringify(text.trim()), discarded: [] };
     const convert = root && format === 'yaml' && mustBeJson;
     const work = convert ? indentedJson(root, '', { newline: '\n', step: '  ', listStep: '' }) : text;
     return { ok: true, work, discarded: [] };

@@ -11,6 +11,7 @@ export {
   positionAt,
   positionOf,
 } from './document.ts';
+export { membersAt } from './members.ts';
 export { formatPath, formatPointer, parsePath, parsePointer } from './paths.ts';
 export { filesReferencedBy, isRemote, normalizeFile, referencesIn, targetOf } from './references.ts';
 export type { Key, Path } from './tree.ts';

@@ -64,7 +64,7 @@ function findQuote(source: string, [from, to]: Span, evidence: string): Span | n
 }
 
 /** The path of the smallest member under `node` that holds all of `span`. */
-function pathAround(node: Node, [start, end]: Span): Key[] {
+export function pathAround(node: Node, [start, end]: Span): Key[] {
   for (const [key, child] of node.children) {
     if (child.from <= start && end <= child.end) return [key, ...pathAround(child, [start, end])];
   }

@@ -1,4 +1,4 @@
-import type { Finding } from '@assay/contracts';
+import type { Finding, Location } from '@assay/contracts';
 import type { Change } from './diff.ts';
 import { parsePath, startsWith } from './paths.ts';
 import type { Key, Node, Path } from './tree.ts';
@@ -9,14 +9,21 @@ export interface Opening {
   additionsOnly: boolean;
 }
 
+const pathsOf = (places: (Location | null)[]): Path[] =>
+  places.flatMap((place) => {
+    const path = place?.path === undefined ? null : parsePath(place.path);
+    return path ? [path] : [];
+  });
+
 export function openingsOf(findings: Finding[]): Opening[] {
   return findings.flatMap(({ location, related = [], evidence, source, inherited, disputed }) => {
     if (inherited || disputed) return [];
     if (source === 'human' && location === null) return [{ path: [], additionsOnly: false }];
-    const openings = [location, ...related].flatMap((place) => {
-      const path = place?.path === undefined ? null : parsePath(place.path);
-      return path ? [{ path, additionsOnly: evidence === null }] : [];
-    });
+    const [own, others] = [pathsOf([location]), pathsOf(related)];
+    const additionsOnly = evidence === null;
+    // An omission that names the missing members opens those, and not all of the object that lacks them.
+    const isNarrowed = additionsOnly && own.some((path) => others.some((other) => startsWith(other, path)));
+    const openings = [...(isNarrowed ? [] : own), ...others].map((path) => ({ path, additionsOnly }));
     return location?.path === undefined ? [...openings, { path: [], additionsOnly: true }] : openings;
   });
 }

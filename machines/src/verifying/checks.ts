@@ -98,7 +98,8 @@ export async function checkWork(input: CheckInput): Promise<Outcome> {
     return { pass: false, detail: 'It did not run.' };
   };
   const form = await checkForm(job);
-  const declared = await runChecks(job.plan.checks, await textOf(job), outside, ports.timeLimit);
+  const placer = job.plan.artifact === 'json' ? (await import('../json/index.ts')).membersAt : undefined;
+  const declared = await runChecks(job.plan.checks, await textOf(job), outside, ports.timeLimit, placer);
   // A command that could not run says nothing about the work, so it must not drive a revision.
   if (stops[0]) return { type: 'stopped', stop: stops[0] };
   return {

@@ -78,12 +78,14 @@ function faultOf(error: ErrorObject, path: Path, allowance: Allowance): Fault {
   const extra = params.additionalProperty ?? params.unevaluatedProperty;
   if (extra !== undefined) return unknownKey(error, path, extra, allowance);
   if (keyword === 'required') {
-    const names = [params.missingProperty].flat().map(quoted).join(' or ');
+    const missing: string[] = [params.missingProperty].flat();
+    const names = missing.map(quoted).join(' or ');
     return {
       path,
       description: `${nameOf(path)} must have ${names}.`,
       suggestion: `Add ${names}.`,
       omission: true,
+      related: missing.map((name) => [...path, name]),
     };
   }
   if (propertyName !== undefined) {
