@@ -66,3 +66,15 @@ test('key order does not make a different task', () => {
   expect(canonicalJson({ b: [{ y: 1, x: 2 }], a: 1 })).toBe(canonicalJson({ a: 1, b: [{ x: 2, y: 1 }] }));
   expect(canonicalJson({ a: [1, 2] })).not.toBe(canonicalJson({ a: [2, 1] }));
 });
+
+test('a number in the input keeps every digit', () => {
+  const { task } = parse(
+    '{"goal":"\\" 12345678901234567890","schema":{"maximum":9223372036854775807},' +
+      '"input":[-12345678901234567890,9007199254740993,1735689600000000,0.30000000000000004,1.10]}',
+  );
+  expect(task).toEqual({
+    goal: '" 12345678901234567890',
+    schema: { maximum: 2 ** 63 },
+    input: ['-12345678901234567890', '9007199254740993', 1735689600000000, 0.1 + 0.2, 1.1],
+  });
+});

@@ -54,6 +54,32 @@ export function checkTask(value: unknown, customChecks: readonly string[] = []):
 export const tooLargeMessage = (bytes: number): string =>
   `The task has ${bytes} bytes; the limit is ${LIMITS.taskBytes}. Split it into smaller tasks.`;
 
+const MOST_EXACT_DIGITS = 15;
+const LONG_NUMBER = /[\d.]{16}/;
+
+const significantDigits = (number: string): string => number.replace(/e.*|\D/gi, '').replace(/^0+|0+$/g, '');
+
+function withLongNumbersQuoted(json: string): string {
+  let inText = false;
+  return json.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
+    if (token === '"') inText = !inText;
+    if (inText || token.length <= MOST_EXACT_DIGITS) return token;
+    return significantDigits(String(Number(token))) === significantDigits(token) ? token : `"${token}"`;
+  });
+}
+
+/** Parses a task, or a list of them. In `input`, a number that a double would round, such as a long id, becomes text. */
+export function parseTaskJson(json: string): unknown {
+  const parsed: unknown = JSON.parse(json);
+  if (!LONG_NUMBER.test(json)) return parsed;
+  const exact: unknown[] = [JSON.parse(withLongNumbersQuoted(json))].flat();
+  for (const [index, task] of [parsed].flat().entries()) {
+    const twin = exact[index];
+    if (isRecord(task) && isRecord(twin) && 'input' in task) task.input = twin.input;
+  }
+  return parsed;
+}
+
 /** Reads the body of a message: JSON when it starts with `{`, and otherwise a goal in plain text. */
 export function parseTask(body: Uint8Array, customChecks: readonly string[] = []): ParsedTask {
   if (body.length > LIMITS.taskBytes) return { ok: false, message: tooLargeMessage(body.length) };
@@ -62,7 +88,7 @@ export function parseTask(body: Uint8Array, customChecks: readonly string[] = []
   if (text === '') return { ok: false, message: 'The task is empty. Send a goal, or JSON with a "goal".' };
   if (!text.startsWith('{')) return checkTask({ goal: text });
   try {
-    return checkTask(JSON.parse(text), customChecks);
+    return checkTask(parseTaskJson(text), customChecks);
   } catch (error) {
     const hint = /[“”]/.test(text) ? 'JSON needs straight quotes, not curly ones.' : 'Correct the JSON.';
     return {

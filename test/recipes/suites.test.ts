@@ -18,6 +18,12 @@ async function faultsIn(text) {
 }
 
 describe('reading a suite', () => {
+  test("keeps the spelling of numbers in a task's input", async () => {
+    const task = '{ goal: x, input: { v: [2.10, 3] } }';
+    const { cases } = await load(`cases: [{ name: a, task: ${task}, expect: { status: accepted } }]`);
+    expect(cases[0].task.input).toEqual({ v: ['2.10', 3] });
+  });
+
   test('places every fault at once', async () => {
     expect(
       await faultsIn(`cases:

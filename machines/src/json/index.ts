@@ -14,4 +14,4 @@ export {
 export { membersAt } from './members.ts';
 export { formatPath, formatPointer, parsePath, parsePointer } from './paths.ts';
 export { filesReferencedBy, isRemote, normalizeFile, referencesIn, targetOf } from './references.ts';
-export type { Key, Path } from './tree.ts';
+export { type Key, nodeAt, type Path } from './tree.ts';

@@ -52,3 +52,19 @@ test('a sentence that ends in a file name is a goal, and a missing file is not',
   expect(readTasks('Summarise notes.md')).toEqual([{ goal: 'Summarise notes.md' }]);
   expect(() => readTasks('missing.yaml')).toThrow('there is no such file');
 });
+
+test('a file with any other name is read by its content', () => {
+  expect(read('task', '{"goal":"a"}')).toEqual([{ goal: 'a' }]);
+  expect(read('tasks.in', '- goal: a\n- goal: b\n')).toEqual([{ goal: 'a' }, { goal: 'b' }]);
+  expect(readTasks('Node.js')).toEqual([{ goal: 'Node.js' }]);
+});
+
+test('numbers in the input stay as they were written', () => {
+  const yaml = 'goal: a\nbudget: { usd: 0.10 }\ninput: { version: 2.10, zip: 01234, sha: 12e45, count: 3 }\n';
+  expect(read('a.yaml', yaml)).toEqual([
+    { goal: 'a', budget: { usd: 0.1 }, input: { version: '2.10', zip: '01234', sha: '12e45', count: 3 } },
+  ]);
+  expect(read('a.json', '[{"goal":"a","input":12345678901234567890}]')).toEqual([
+    { goal: 'a', input: '12345678901234567890' },
+  ]);
+});

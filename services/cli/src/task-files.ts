@@ -1,8 +1,16 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { extname } from 'node:path';
-import { checkTask, isRecord, messageOf, type Task, UserError, unifyNewlines } from '@assay/contracts';
+import {
+  checkTask,
+  isRecord,
+  messageOf,
+  parseTaskJson,
+  type Task,
+  UserError,
+  unifyNewlines,
+} from '@assay/contracts';
 import { readTextFile } from '@assay/runtime/files';
-import { type Document, parseAllDocuments, visit } from 'yaml';
+import { type Document, isMap, isNode, isSeq, parseAllDocuments, visit } from 'yaml';
 
 export interface Entry {
   value: unknown;
@@ -23,7 +31,7 @@ function pastingRemedy(text: string): string | undefined {
 
 function parseJson(text: string, where: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseTaskJson(text);
   } catch (error) {
     const offset = Number(/position (\d+)/.exec(messageOf(error))?.[1] ?? Number.NaN);
     const line = text.includes('\n') && offset >= 0 ? `:${lineAt(text, offset)}` : '';
@@ -56,9 +64,24 @@ function refuseCurlyDelimiters(document: Document, text: string, name: string): 
   });
 }
 
+/** YAML reads the version 2.10 as 2.1, and the postcode 01234 as 1234. A model must be shown what was written. */
+function keepInputSpelling({ contents }: Document): void {
+  for (const task of isSeq(contents) ? contents.items : [contents]) {
+    const input = isMap(task) && task.get('input', true);
+    if (!isNode(input)) continue;
+    visit(input, {
+      Scalar(_, scalar) {
+        if (typeof scalar.value === 'number' && String(scalar.value) !== scalar.source)
+          scalar.value = scalar.source;
+      },
+    });
+  }
+}
+
 function fromYaml(text: string, name: string): Entry[] {
   const values = parseAllDocuments(text).flatMap((document) => {
     refuseCurlyDelimiters(document, text, name);
+    keepInputSpelling(document);
     const [error] = document.errors;
     if (!error) return document.toJS() ?? [];
     const cause = error.message.split('\n')[0]?.replace(/ at line.*/, '');
@@ -75,7 +98,7 @@ const fromText = (text: string, where: string): Entry[] => [{ value: { goal: tex
 function fromAnything(text: string, name: string): Entry[] {
   if (/^\s*\{.*\}[ \t]*\n\s*\{/.test(text)) return fromJsonLines(text, name);
   if (/^\s*(\[\s*)?\{/.test(text)) return fromJson(text, name);
-  return /^goal:/m.test(text) ? fromYaml(text, name) : fromText(text, name);
+  return /^(?:- )?goal:/m.test(text) ? fromYaml(text, name) : fromText(text, name);
 }
 
 const READERS: Record<string, (text: string, name: string) => Entry[]> = {
@@ -90,7 +113,9 @@ const READERS: Record<string, (text: string, name: string) => Entry[]> = {
 
 function readEntries(argument: string): Entry[] {
   if (argument === '-') return fromAnything(unifyNewlines(readTextFile('-')), 'standard input');
-  const reader = READERS[extname(argument).toLowerCase()];
+  // A path such as ./task, or the /dev/fd/63 of a shell's <(…), must not be sent to a model as the goal.
+  const isPath = /[./\\]/.test(argument) && existsSync(argument) && !statSync(argument).isDirectory();
+  const reader = READERS[extname(argument).toLowerCase()] ?? (isPath && fromAnything);
   // "Summarise notes.md" is a goal; "notes.md" is a file, and a missing one is an error.
   if (reader && (!/\s/.test(argument) || existsSync(argument))) {
     return reader(unifyNewlines(readTextFile(argument)), argument);

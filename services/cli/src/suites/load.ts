@@ -37,7 +37,8 @@ function taskInFile(file: string): Task {
 }
 
 function inlineTask(source: SuiteSource, at: Path, fields: object, { catalog }: Config): Task | undefined {
-  const parsed = checkTask(fields, catalog.customChecks);
+  const input = 'input' in fields && { input: source.spelt(fields.input, [...at, 'input']) };
+  const parsed = checkTask({ ...fields, ...input }, catalog.customChecks);
   if (parsed.ok) return parsed.task;
   // A field at a time, so that each fault is reported on its own line.
   const faults = Object.entries(fields).flatMap(([field, value]) => {

@@ -4,6 +4,7 @@ import {
   type BrokenDocument,
   type Document,
   evidenceAt,
+  nodeAt,
   openDocument,
   type Path,
   positionAt,
@@ -45,6 +46,17 @@ export class SuiteSource {
 
   get value(): unknown {
     return this.#document.value;
+  }
+
+  /** `value`, found at `at`, with each number that reading it respelt (2.10, 01234) as the text that was written. */
+  spelt(value: unknown, at: Path): unknown {
+    if (Array.isArray(value)) return value.map((item, index) => this.spelt(item, [...at, index]));
+    if (isRecord(value))
+      return Object.fromEntries(
+        Object.entries(value).map(([key, inner]) => [key, this.spelt(inner, [...at, key])]),
+      );
+    const digits = nodeAt(this.#document.root, at)?.digits;
+    return digits === undefined || digits === String(value) ? value : digits;
   }
 
   /** Paths in a suite are relative to its file. */
