@@ -6,12 +6,15 @@ import { readTasks } from '../task-files.ts';
 import { exitCodeOf, resultLines } from '../view/story.ts';
 import { print, printJson, printWork, say } from '../view/terminal.ts';
 import { overridesOf, type RunFlags, withAdditions } from './flags.ts';
+import { type Receipt, refusalsOf } from './refusals.ts';
 import { runTask, type Watching } from './running.ts';
 import type { Project } from './workspace.ts';
 
 const TASKS_AT_ONCE = 16;
 /** Exit codes, from the one that matters most in a batch. */
-const GRAVITY = [2, 1, 3, 0];
+const GRAVITY = [2, 1, 3];
+
+const gravestOf = (codes: number[]): number => GRAVITY.find((code) => codes.includes(code)) ?? 0;
 
 interface Prepared {
   tasks: Task[];
@@ -103,17 +106,21 @@ export async function run(argument: string, flags: RunFlags): Promise<void> {
     await save(result, prepared, flags);
     return [result];
   });
-  const codes = results.map((result) => exitCodeOf(result, flags.strict ?? false));
-  process.exitCode = GRAVITY.find((code) => codes.includes(code));
+  process.exitCode = gravestOf(results.map((result) => exitCodeOf(result, flags.strict ?? false)));
 }
 
 export async function submit(argument: string, flags: RunFlags): Promise<void> {
   const prepared = await prepare(argument, flags);
   await withClient(async (client) => {
+    const receipts: Receipt[] = [];
     for (const task of prepared.tasks) {
       const receipt = await client.submit(await withWorkspace(client, task, prepared, flags));
       if (flags.json) printJson(receipt, true);
       else print(receipt.id);
+      receipts.push(receipt);
     }
+    const refusals = await refusalsOf(client, receipts);
+    for (const { id, refusal } of refusals) say(`${id} was refused: ${refusal.summary}`, 'red');
+    process.exitCode = gravestOf(refusals.map(({ refusal }) => exitCodeOf(refusal, false)));
   });
 }
