@@ -155,3 +155,9 @@ test('lint places a schema in a rule pack that cannot be used', async () => {
     { line: 8, column: 7, message: expect.stringContaining('The schema cannot be used') },
   ]);
 });
+
+test('the recipes folder, named as the config folder, points to its parent', async () => {
+  const folder = folderWith({ 'recipes/a.recipe': recipe('a') });
+  const { diagnostics } = await loadConfig({ ASSAY_CONFIG: join(folder, 'recipes') });
+  expect(diagnostics).toMatchObject([{ suggestion: expect.stringContaining(`config folder, ${folder},`) }]);
+});

@@ -136,6 +136,8 @@ function baselineOf(original: string | null, brief: Brief, subject: Subject): Su
 /** Everything about a JSON or YAML document that needs no model. */
 export function checkDocument(options: {
   work: string;
+  /** Where a file's name says what it must be. */
+  format?: Document['format'];
   original: string | null;
   brief: Brief;
   pack: Plan['pack'];
@@ -145,7 +147,7 @@ export function checkDocument(options: {
     ...(brief.schema === undefined ? [] : [SCHEMA]),
     ...(pack?.rules.filter(({ test }) => test) ?? []),
   ];
-  const document = openDocument(work);
+  const document = openDocument(work, options.format);
   if (!document.root)
     return syntaxReport(
       document,

@@ -27,9 +27,10 @@ const CACHED_CHARS = 24 * 1024 * 1024;
 const EVIDENCE_CHARS = 160;
 const JSON_START = /^\s*(?:[{[]|\/[/*]|(?:"[^\n]*"|-?\d[\d.eE+-]*|true|false|null)\s*$)/;
 
+const formatOf = (text: string): Source['format'] => (JSON_START.test(text) ? 'json' : 'yaml');
+
 /** Parses without the cache, for text that is looked at once. */
-export function parseDocument(text: string): Document | BrokenDocument {
-  const format = JSON_START.test(text) ? 'json' : 'yaml';
+export function parseDocument(text: string, format = formatOf(text)): Document | BrokenDocument {
   const lineStarts = [0];
   for (const { index, 0: ending } of text.matchAll(/\r\n?|\n/g)) lineStarts.push(index + ending.length);
   try {
@@ -45,8 +46,9 @@ export function parseDocument(text: string): Document | BrokenDocument {
 let recent: (Document | BrokenDocument)[] = [];
 
 /** Checks, audits and repairs all open the same few versions, so the latest are kept. */
-export function openDocument(text: string): Document | BrokenDocument {
-  const document = recent.find((candidate) => candidate.text === text) ?? parseDocument(text);
+export function openDocument(text: string, format = formatOf(text)): Document | BrokenDocument {
+  const document =
+    recent.find((known) => known.text === text && known.format === format) ?? parseDocument(text, format);
   let chars = text.length;
   const others = recent.filter((other) => {
     if (other !== document) chars += other.text.length;

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { CheckOptions } from '../documents/check-files.ts';
 import type { ReportFormat } from '../reports/index.ts';
-import { failOnOption, formatOption } from './options.ts';
+import { failOnOption, formatOption, jsonOption } from './options.ts';
 
 async function check(files: string[], options: CheckOptions & { format: ReportFormat }): Promise<void> {
   const { checkFiles } = await import('../documents/check-files.ts');
@@ -25,6 +25,7 @@ export function register(program: Command): void {
     .description('Check JSON, YAML or OpenAPI files by deterministic rules, with no model')
     .argument('<files...>', 'the documents, or - for standard input')
     .addOption(formatOption())
+    .addOption(jsonOption().implies({ format: 'json' }))
     .addOption(failOnOption('; BLOCK is high and WARN is low'))
     .option('--schema <file>', 'a JSON Schema that each document must satisfy')
     .option('--rules <pack>', 'the id or file of a rule pack (default: openapi, for documents with that key)')

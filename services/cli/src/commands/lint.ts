@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { jsonOption } from './options.ts';
 
 async function lint(folder: string | undefined, { format }: { format: 'text' | 'json' }): Promise<void> {
   const { plural, printable } = await import('@assay/contracts');
@@ -23,5 +24,6 @@ export function register(program: Command): void {
     .description('Check a config folder as start-up would, and list every error')
     .argument('[dir]', 'the config folder (default: --config, or ASSAY_CONFIG)')
     .addOption(new Option('--format <format>', 'how to print').choices(['text', 'json']).default('text'))
+    .addOption(jsonOption().implies({ format: 'json' }))
     .action(lint);
 }

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { TestFlags } from '../suites/index.ts';
+import { jsonOption } from './options.ts';
 
 export function register(program: Command): void {
   program
@@ -18,6 +19,7 @@ export function register(program: Command): void {
     .addOption(
       new Option('--format <format>', 'how to print').choices(['text', 'json', 'junit']).default('text'),
     )
+    .addOption(jsonOption().implies({ format: 'json' }))
     .option('--junit <file>', 'also write JUnit XML to this file')
     .action(async (files: string[], _: unknown, command: Command) =>
       (await import('../suites/index.ts')).test(files, command.optsWithGlobals<TestFlags>()),

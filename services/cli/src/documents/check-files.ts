@@ -33,11 +33,13 @@ function readSchema(file: string): Brief['schema'] {
 function checkFile(path: string, schema: Brief['schema'], packFor: (isOpenApi: boolean) => Pack | null) {
   const file = path === '-' ? 'stdin' : path;
   const work = readTextFile(path);
-  const document = openDocument(work);
+  // Stray text before its first brace can make a broken JSON file valid YAML.
+  const format = /\.json$/i.test(path) ? 'json' : undefined;
+  const document = openDocument(work, format);
   const value = document.root && document.value;
   const pack = packFor(isRecord(value) && ('openapi' in value || 'swagger' in value));
   const brief = { goal: '', schema, files: pack ? referencedFiles(path, work) : {} };
-  const { checks, findings } = checkDocument({ work, original: null, brief, pack });
+  const { checks, findings } = checkDocument({ work, format, original: null, brief, pack });
   const remote = pack ? new Set(referencesIn(value).filter(isRemote)).size : 0;
   const notes = checks
     .filter(({ id }) => findings.filter(({ rule }) => rule === id).length >= MAX_FINDINGS_PER_RULE)

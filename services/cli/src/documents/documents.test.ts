@@ -59,6 +59,16 @@ describe('saveInPlace', () => {
     expect(readdirSync(folder)).toHaveLength(2);
   });
 
+  it.each([
+    ['a\r\nb\r\n', 'a\r\nc\r\n'],
+    ['a\nb\n', 'a\nc\n'],
+    ['a\r\nb', 'a\r\nc'],
+  ])('ends lines as %j does', (before, after) => {
+    const file = save('letter.txt', before);
+    saveInPlace(file, before, 'a\nc');
+    expect(readFileSync(file, 'utf8')).toBe(after);
+  });
+
   it('leaves a file that has moved on', () => {
     const file = save('api.yaml', 'a: 2');
     expect(() => saveInPlace(file, 'a: 1', 'a: 3')).toThrow('changed while');
@@ -102,6 +112,14 @@ describe('assay check', () => {
       findings: [{ rule: 'schema' }],
     });
     expect((await assay(file)).out).toContain('only its syntax was checked');
+  });
+
+  it.each(['x{"a": 1}', '"a": 1\n'])('holds a .json file to JSON, though %j is YAML', async (text) => {
+    const { out, code } = await assay(save('data.json', text), '--json');
+    expect(JSON.parse(out).findings).toMatchObject([
+      { description: expect.stringContaining('Not valid JSON') },
+    ]);
+    expect(code).toBe(1);
   });
 
   it("prefers the operator's pack", async () => {

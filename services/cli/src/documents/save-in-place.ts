@@ -21,6 +21,15 @@ function encodeLike(model: Buffer, text: string): Buffer {
   return Buffer.from(mark === 'efbbbf' ? `\ufeff${text}` : text);
 }
 
+/** A model ends its lines with LF, and its last line with nothing, whatever the file does. */
+function withLinesLike(model: string, text: string): string {
+  const endings = new Set(model.match(/\r\n?|\n/g));
+  const [ending] = endings;
+  if (!ending || endings.size > 1) return text;
+  const lines = text.replace(/\r\n?|\n/g, ending);
+  return model.endsWith(ending) && !lines.endsWith(ending) ? lines + ending : lines;
+}
+
 function replace(file: string, bytes: Buffer): void {
   // A rename would get past a read-only file.
   accessSync(file, constants.W_OK);
@@ -36,7 +45,7 @@ function replace(file: string, bytes: Buffer): void {
   }
 }
 
-/** Replaces the file's text in one step, keeping its encoding, mode and links to it, if it still holds `expectedText`. */
+/** Replaces the file's text in one step, keeping its encoding, line endings, mode and links to it, if it still holds `expectedText`. */
 export function saveInPlace(path: string, expectedText: string, newText: string): void {
   try {
     const file = realpathSync(path);
@@ -47,7 +56,8 @@ export function saveInPlace(path: string, expectedText: string, newText: string)
         1,
       );
     }
-    if (newText !== expectedText) replace(file, encodeLike(current, newText));
+    const text = withLinesLike(expectedText, newText);
+    if (text !== expectedText) replace(file, encodeLike(current, text));
   } catch (error) {
     if (error instanceof UserError) throw error;
     throw new UserError(

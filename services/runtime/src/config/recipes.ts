@@ -54,10 +54,12 @@ function strayRecipes(folder: string): Diagnostic[] {
       !EXTENSION.test(file) &&
       /^(?:(?:#.*)?\n)*recipe[ \t]+\S+$/my.test(cleanSource(readSource(file, []) ?? '').slice(0, 2000)),
   );
+  const remedy =
+    basename(resolve(folder)) === 'recipes'
+      ? `Name the config folder, ${join(folder, '..')}, and not its recipes.`
+      : `Move it into ${join(folder, 'recipes')}.`;
   return [
-    ...outside.map((file) =>
-      faultInFile(file, 'a recipe here is not loaded', `Move it into ${join(folder, 'recipes')}.`),
-    ),
+    ...outside.map((file) => faultInFile(file, 'a recipe here is not loaded', remedy)),
     ...misnamed.map((file) =>
       faultInFile(file, 'a recipe with this name is not loaded', 'End its name with ".recipe".'),
     ),
