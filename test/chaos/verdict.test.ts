@@ -17,6 +17,7 @@ const fault = (kind, target, atMs) => ({
   target,
   startMs: atMs,
   struckMs: atMs,
+  endMs: atMs + 500,
 });
 
 const SLOW = call('slow', 'drafter-2', 0, 32_000);
@@ -42,7 +43,8 @@ const broken = (change) =>
 
 test('a sound history passes, and so does a repeat of an answer that had no time to be stored', () => {
   expect(broken({})).toEqual([]);
-  expect(broken({ calls: DONE_TWICE, faults: [KILL, fault('kill', 'broker-1', 16_500)] })).toEqual([]);
+  for (const atMs of [14_500, 16_500])
+    expect(broken({ calls: DONE_TWICE, faults: [KILL, fault('kill', 'broker-1', atMs)] })).toEqual([]);
 });
 
 test.each([

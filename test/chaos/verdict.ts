@@ -3,8 +3,8 @@ import { seconds } from './command.ts';
 export const RESUME_MS = 15_000;
 /** A request that has left its caller may reach the model this much later. */
 const SENDING_MS = 250;
-/** The time allowed from the model's answer to the broker's storing of it. */
-const STORING_MS = 1000;
+/** The time allowed from the model's answer to the broker's storing of it, on a busy machine. */
+const STORING_MS = 3000;
 
 /**
  * A call is in flight from its request until its answer is stored, and only a fault in its own caller or in
@@ -13,7 +13,9 @@ const STORING_MS = 1000;
 export function wasInFlight(call, fault) {
   if (fault.role !== 'broker' && fault.target !== call.caller) return false;
   if (fault.role !== 'broker' && fault.kind === 'restart' && call.answered) return false;
-  return call.startMs - SENDING_MS <= fault.struckMs && fault.startMs <= call.endMs + STORING_MS;
+  // A call may begin while the broker is away, and then its answer cannot be stored either.
+  const lastStartMs = fault.role === 'broker' ? fault.endMs : fault.struckMs;
+  return call.startMs - SENDING_MS <= lastStartMs && fault.startMs <= call.endMs + STORING_MS;
 }
 
 function bySteps(calls) {

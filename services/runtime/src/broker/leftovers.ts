@@ -6,8 +6,8 @@ import { type Stoppable, type StreamPlan, streamPlans } from '../bus/index.ts';
 import type { Log } from '../telemetry/index.ts';
 
 const LOOK_EVERY_MS = 10_000;
-/** The list of a queue's gaps must fit in one message. */
-const MOST_GAPS = 50_000;
+/** How many of a consumer's latest deliveries a crash may have touched. */
+const RECENT = 5000;
 
 function takes(filter: string, subject: string): boolean {
   const tokens = subject.split('.');
@@ -30,14 +30,23 @@ async function clearQueue({ streams, consumers }: JetStreamManager, plan: Stream
 /** A consumer may also await the ack of a message that is gone, and so never be idle. Sending it can lose nothing. */
 async function acknowledgeGaps(
   connection: NatsConnection,
-  { streams }: JetStreamManager,
+  { streams, consumers }: JetStreamManager,
   plan: StreamPlan,
 ): Promise<void> {
-  if ((await streams.info(plan.name)).state.num_deleted > MOST_GAPS) return;
-  const { state } = await streams.info(plan.name, { deleted_details: true });
-  for (const seq of state.deleted ?? [])
-    for (const { name } of plan.consumers)
-      connection.publish(`$JS.ACK.${plan.name}.${name}.1.${seq}.0.0.0`, '+ACK');
+  for (const { name } of plan.consumers) {
+    const { delivered, num_ack_pending } = await consumers.info(plan.name, name);
+    if (num_ack_pending === 0) continue;
+    const { first_seq } = (await streams.info(plan.name)).state;
+    // Each is looked up, since the stream's own list of deleted messages is incomplete.
+    for (
+      let seq = Math.max(1, first_seq, delivered.stream_seq - RECENT);
+      seq <= delivered.stream_seq;
+      seq++
+    ) {
+      if (!(await streams.getMessage(plan.name, { seq })))
+        connection.publish(`$JS.ACK.${plan.name}.${name}.1.${seq}.0.0.0`, '+ACK');
+    }
+  }
 }
 
 /**
