@@ -11,6 +11,8 @@ import { modelNameFor, openModels } from '@assay/runtime/models';
 import { parse } from 'yaml';
 import { admissionOf } from '../../recipes/embedded.mjs';
 
+// The smallest model passes everything, so --must-fault takes the choice of a pass out of the critic's grammar.
+const mustFault = process.argv.includes('--must-fault');
 const NO_LIMIT = { tokens: null, usd: null, ms: null };
 
 const tasks = parse(readFileSync(new URL('opinion-tasks.yaml', import.meta.url), 'utf8'));
@@ -27,9 +29,14 @@ const models = openModels(env);
 
 function meterFor(job, role) {
   const model = models.get(modelNameFor(role, env));
+  const schemaOf = ({ schema }) => (mustFault && role === 'critic' && schema.anyOf?.at(-1)) || schema;
   return new JobMeter(job, {
     describe: () => model.describe(),
-    call: (_, request, timeoutMs) => model.call(request, { signal: new AbortController().signal, timeoutMs }),
+    call: (_, request, timeoutMs) =>
+      model.call(
+        { ...request, schema: schemaOf(request) },
+        { signal: new AbortController().signal, timeoutMs },
+      ),
     askGovernance: async () => ({ decision: 'allow', policies: [] }),
     sleep: async () => {},
     newId: () => 'id',
