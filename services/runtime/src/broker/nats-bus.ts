@@ -132,7 +132,7 @@ export async function natsBus(connection: NatsConnection, inboxPrefix: string, l
     },
     publish: (subject, { body, headers }) => line.send(subject, body, { headers: toNats(headers) }),
     flush: () => line.flush(),
-    request: requester(connection),
+    request: requester(line),
     subscribe(subject, group, handle) {
       const inHand = new Set<Promise<void>>();
       const subscription = connection.subscribe(subject, {

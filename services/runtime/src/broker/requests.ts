@@ -1,5 +1,5 @@
-import { type NatsConnection, RequestError } from '@nats-io/transport-node';
 import type { Bus } from '../bus/index.ts';
+import type { Line } from './line.ts';
 import { fromNats, toNats } from './messages.ts';
 
 const LEAST_COPIES = 4;
@@ -10,7 +10,7 @@ const LONGEST_GAP_MS = 500;
  * so an unanswered request is sent again. It is not while earlier ones are being answered: then it is only
  * waiting its turn, and more copies would add to the load.
  */
-export function requester(connection: NatsConnection): Bus['request'] {
+export function requester(line: Line): Bus['request'] {
   const progress = new Map<string, { answers: number; newestAnswered: number }>();
   let requests = 0;
 
@@ -21,18 +21,11 @@ export function requester(connection: NatsConnection): Bus['request'] {
     let answersSeen = service.answers;
 
     const send = async (): ReturnType<Bus['request']> => {
-      try {
-        const reply = await connection.request(subject, body, {
-          headers: toNats(headers),
-          timeout: timeoutMs,
-        });
-        service.answers++;
-        service.newestAnswered = Math.max(service.newestAnswered, serial);
-        return { body: reply.data, headers: fromNats(reply.headers) };
-      } catch (error) {
-        if (connection.isClosed()) throw error;
-        return error instanceof RequestError && error.isNoResponders() ? 'absent' : 'silent';
-      }
+      const reply = await line.ask(subject, body, timeoutMs, toNats(headers));
+      if (typeof reply === 'string') return reply;
+      service.answers++;
+      service.newestAnswered = Math.max(service.newestAnswered, serial);
+      return { body: reply.data, headers: fromNats(reply.headers) };
     };
 
     let again: NodeJS.Timeout | undefined;
