@@ -9,6 +9,9 @@ const LOOK_EVERY_MS = 10_000;
 /** How many of a consumer's latest deliveries a crash may have touched. */
 const RECENT = 5000;
 
+/** A search by a narrower subject can miss these very messages. The client library's type lacks the second field. */
+const FIRST_MESSAGE = { seq: 1, next_by_subj: '>' };
+
 function takes(filter: string, subject: string): boolean {
   const tokens = subject.split('.');
   return filter.split('.').every((part, index) => ['*', '>', tokens[index]].includes(part));
@@ -17,8 +20,7 @@ function takes(filter: string, subject: string): boolean {
 /** Deletes what an idle consumer has passed. A busy one's ack floor proves nothing: it can jump over a message. */
 async function clearQueue({ streams, consumers }: JetStreamManager, plan: StreamPlan): Promise<number> {
   for (let cleared = 0; ; cleared++) {
-    // A search by a narrower subject can miss these very messages.
-    const oldest = await streams.getMessage(plan.name, { seq: 1, next_by_subj: '>' });
+    const oldest = await streams.getMessage(plan.name, FIRST_MESSAGE);
     const owner = oldest && plan.consumers.find(({ filter = '>' }) => takes(filter, oldest.subject));
     if (!owner) return cleared;
     const { delivered, num_ack_pending } = await consumers.info(plan.name, owner.name);
