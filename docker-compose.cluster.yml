@@ -58,6 +58,7 @@ services:
   drafter: *doubled
   critic: *doubled
   verifier: *doubled
+  learner: *doubled
   gateway: *client
   cli: *client
 

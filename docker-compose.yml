@@ -84,6 +84,7 @@ x-settings: &settings
 x-worker-settings: &worker-settings
   <<: [*settings, *proxy]
   ASSAY_RUNNER_SOCKET: /run/assay/runner.sock
+  ASSAY_EMBEDDING_MODEL:
   ASSAY_MODEL_KEY:
   ASSAY_MODEL_PRICE:
   ASSAY_MODEL_CONTEXT:
@@ -126,6 +127,7 @@ services:
       - drafter-password:/data/secrets/drafter
       - critic-password:/data/secrets/critic
       - verifier-password:/data/secrets/verifier
+      - learner-password:/data/secrets/learner
       - client-password:/data/secrets/client
 
   nats:
@@ -204,6 +206,12 @@ services:
     command: [serve, verifier]
     environment: *worker-settings
     volumes: [*config, "verifier-password:/data/secrets/verifier:ro", "runner-socket:/run/assay:ro"]
+
+  learner:
+    <<: *service
+    command: [serve, learner]
+    environment: *settings
+    volumes: [*config, "learner-password:/data/secrets/learner:ro"]
 
   gateway:
     <<: *service
@@ -287,4 +295,5 @@ volumes:
   drafter-password:
   critic-password:
   verifier-password:
+  learner-password:
   client-password:

@@ -26,7 +26,7 @@ RUN TURBO_TELEMETRY_DISABLED=1 node_modules/.bin/turbo run build --output-logs=e
 
 FROM node:24-bookworm-slim
 # A new volume takes its owner from the folder that it is first mounted on.
-RUN for user in setup coordinator governance drafter critic verifier client route; do mkdir -p /data/secrets/$user; done \
+RUN for user in setup coordinator governance drafter critic verifier learner client route; do mkdir -p /data/secrets/$user; done \
  && mkdir -p /data/broker /data/store /data/store-2 /data/store-3 /cache /run/assay /deps \
  && chown -R node:node /data /cache /run/assay \
  && ln -s /opt/assay/bin/assay.mjs /usr/local/bin/assay \

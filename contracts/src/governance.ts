@@ -80,6 +80,7 @@ export const PermitRequest = z.object({
     z.object({ action: z.literal('run.start') }),
     z.object({ action: z.literal('model.call'), ...ModelUse.shape }),
     z.object({ action: z.literal('tool.call'), ...ToolUse.shape }),
+    z.object({ action: z.literal('lesson.write'), source: z.string() }),
   ]),
 });
 export type PermitRequest = z.infer<typeof PermitRequest>;
@@ -119,6 +120,8 @@ export type AuditRecord = z.infer<typeof AuditRecord>;
 
 /** An approval to start covers one panel, so a diff that changes the panel is asked about again. */
 export const runGrantKey = (panel: readonly string[]): string => `run:${panel.toSorted().join(',')}`;
+
+export const LESSON_GRANT_KEY = 'lesson';
 
 /** An approval for the session: it covers every run of one recipe until it expires. */
 export const SessionGrant = z.object({ v: z.literal(1), by: z.string(), untilMs: z.number() });

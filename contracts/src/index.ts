@@ -5,6 +5,7 @@ export * from './explain.ts';
 export * from './finding.ts';
 export * from './governance.ts';
 export * from './jobs.ts';
+export * from './learning.ts';
 export * from './limits.ts';
 export * from './model.ts';
 export * from './parse-task.ts';

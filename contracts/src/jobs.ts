@@ -112,11 +112,15 @@ export const Stop = z.object({
 });
 export type Stop = z.infer<typeof Stop>;
 
+/** By id alone: a lesson's text reaches nobody but the drafter. */
+export const LessonUse = z.object({ given: z.array(z.string()), withheld: z.array(z.string()) });
+
 export const Drafted = z.object({
   type: z.literal('drafted'),
   work: z.string(),
   mode: z.enum(['first', 'edit', 'afresh']),
   discarded: z.array(z.string()),
+  lessons: LessonUse.optional(),
 });
 export type Drafted = z.infer<typeof Drafted>;
 

@@ -118,10 +118,14 @@ export const Plan = z.object({
   escalate: z.boolean(),
   waitSeconds: z.number().positive(),
   references: z.array(Reference),
+  /** How many lessons a first draft may get, and their tokens in all. Absent: the run neither gets nor teaches any. */
+  lessons: z.object({ most: z.int(), tokens: z.int() }).optional(),
   /** The text of each prompt that this run may use, by id. */
   prompts: z.record(z.string(), z.string()),
 });
 export type Plan = z.infer<typeof Plan>;
+
+export const DEFAULT_LESSONS = { most: 3, tokens: 300 } as const;
 
 export const Route = z.object({ recipe: z.string(), why: z.string() });
 export type Route = z.infer<typeof Route>;

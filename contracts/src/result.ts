@@ -113,6 +113,8 @@ export const Result = z.object({
   warnings: z.array(Warning),
   references: z.array(z.object({ name: z.string(), version: z.string() })).optional(),
   panel: PanelSelection.optional(),
+  /** The ids of the lessons that the first draft was given. */
+  lessons: z.array(z.string()).optional(),
   traceId: z.string(),
   labels: z.record(z.string(), z.string()),
   wait: Wait.optional(),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { CheckResult, Finding, Verdict } from './finding.ts';
 import { Allowance, ApprovalRequest, Grant, Spend } from './governance.ts';
-import { Brief, Reviewed, Stop } from './jobs.ts';
+import { Brief, LessonUse, Reviewed, Stop } from './jobs.ts';
 import { Plan, Route } from './plan.ts';
 import { RunSummary } from './requests.ts';
 import { DraftMode, PanelSelection, Problem, Reason, Result, Status, Warning } from './result.ts';
@@ -10,6 +10,10 @@ import { PanelChoice } from './task.ts';
 export const WORKERS = ['drafter', 'critic', 'verifier'] as const;
 export const Worker = z.enum(WORKERS);
 export type Worker = z.infer<typeof Worker>;
+
+/** Who may ask governance for a permit. */
+export const Principal = z.enum([...WORKERS, 'learner']);
+export type Principal = z.infer<typeof Principal>;
 
 /** One draft and everything that has been learnt about it. */
 export const Round = z.object({
@@ -85,6 +89,8 @@ export const RunContext = z.object({
   afresh: z.boolean(),
   setback: z.string().nullable(),
   guidance: z.array(Finding),
+  /** Those of its first draft. */
+  lessons: LessonUse.optional(),
   findingCount: z.int(),
   steps: z.array(Step),
   /** The critiques of the draft in hand. */

@@ -31,6 +31,9 @@ const REQUESTS = {
   cancel: { takes: ['CancelRequest'], replies: ['Done', 'Refusal'], summary: 'Cancel a run.' },
   purge: { takes: ['RunRequest'], replies: ['Done', 'Refusal'], summary: 'Erase a finished run.' },
   audit: { takes: ['AuditRequest'], replies: ['AuditPage', 'Refusal'], summary: "Read a run's audit." },
+  stats: { takes: ['RecipeRequest'], replies: ['Stats', 'Refusal'], summary: "Read each recipe's figures." },
+  lessons: { takes: ['RecipeRequest'], replies: ['LessonList', 'Refusal'], summary: 'List lessons.' },
+  forget: { takes: ['LessonRequest'], replies: ['Done', 'Refusal'], summary: 'Delete a lesson.' },
   upload: {
     address: SUBJECTS.upload('{key}', '{chunk}'),
     parameters: { key: { description: 'A random name for the upload.' }, chunk: { description: 'From 0.' } },
@@ -126,7 +129,8 @@ export function asyncApiDocument(version) {
       local: {
         host: '127.0.0.1:4222',
         protocol: 'nats',
-        description: 'A local stack. Listing, deciding, cancelling, purging and the audit need credentials.',
+        description:
+          'A local stack. Listing, deciding, cancelling, purging, the audit, stats and lessons need credentials.',
         security: [{ type: 'userPassword', description: 'As "assay credentials" prints them.' }],
       },
     },

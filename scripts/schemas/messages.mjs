@@ -21,6 +21,8 @@ export const ACCEPTED = {
   'audit-request': [contracts.AuditRequest, "Asks for a page of a run's audit."],
   decision: [contracts.Decision, 'A person\'s answer to a waiting run. "revise" needs "guidance".'],
   'cancel-request': [contracts.CancelRequest, 'Stops a run.'],
+  'recipe-request': [contracts.RecipeRequest, 'Asks about every recipe, or one.'],
+  'lesson-request': [contracts.LessonRequest, 'Names one lesson.'],
 };
 
 /** What Assay sends. Later releases may add fields, reasons and event types. */
@@ -32,6 +34,8 @@ export const SENT = {
   'run-page': [contracts.RunPage, 'Runs, the most recently changed first.'],
   'run-detail': [contracts.RunDetail, 'A run with every draft.'],
   'audit-page': [contracts.AuditPage, 'What governance and people decided in a run.'],
+  stats: [contracts.Stats, "Sums over each recipe's finished runs."],
+  'lesson-list': [contracts.LessonList, 'What recipes have learnt from their fixes.'],
   done: [contracts.Done, 'The request was carried out.'],
   refusal: [contracts.Refusal, 'The request could not be met. Unlike a failed run, it has no "status".'],
 };

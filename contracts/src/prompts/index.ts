@@ -31,3 +31,6 @@ export const PROMPT_IDS = [
   'react',
 ] as const;
 export type PromptId = (typeof PROMPT_IDS)[number];
+
+/** A prompt whose id starts with this is added to the drafter's instructions, in the recipe that it names. */
+export const SKILL_PREFIX = 'skill-';

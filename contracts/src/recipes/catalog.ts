@@ -37,6 +37,8 @@ export interface Catalog {
   /** The operator's before the shipped ones, each by name: the order that settles a tie in routing. */
   recipes: Recipe[];
   prompts: Record<string, string>;
+  /** The prompts that are added to one recipe's instructions. */
+  skills?: { id: string; recipe: string }[];
   checkers: Checker[];
   customChecks: string[];
 }

@@ -25,6 +25,7 @@ const WRITING: Takes = {
   draft: 'once',
   check: 'many',
   view: 'once',
+  lessons: 'once',
   revise: 'once',
   'on cap': 'once',
   'on regression': 'once',

@@ -40,3 +40,7 @@ when { context.path == ".." || context.path like "../*" || context.path like "/*
 forbid (principal, action == Action::"tool.call", resource)
 when { resource.risk == "high" }
 unless { context.approved };
+
+// It asks only about recipes that say `lessons`.
+@id("learner-writes-lessons")
+permit (principal == Role::"learner", action == Action::"lesson.write", resource);

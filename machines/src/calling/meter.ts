@@ -84,6 +84,14 @@ export class JobMeter {
     };
   }
 
+  /** For a call that the service makes itself, and that is not counted. Null when it may be made. */
+  async permitOwnCall(
+    agent: string,
+    use: Omit<Extract<PermitRequest['use'], { action: 'model.call' }>, 'action'>,
+  ): Promise<Stop | null> {
+    return stopOf(await this.#authorise({ agent, model: null, scope: [] }, { action: 'model.call', ...use }));
+  }
+
   async #call({ model }: Acting, request: ModelRequest): Promise<ModelOutcome> {
     const timeoutMs = Math.ceil(Math.min(this.msLeft(), LONGEST_CALL_MS));
     const outcome = await this.#ports.call(model, request, timeoutMs);

@@ -13,6 +13,7 @@ import { runToEnd, settled } from '../actors/index.ts';
 import type { Artifact, Reading } from '../artifact/index.ts';
 import { artifactOf } from '../artifacts/index.ts';
 import type { JobMeter } from '../calling/index.ts';
+import type { Recalled } from '../learning/index.ts';
 import type { Governed, Stoppage, Workbench } from '../ports/index.ts';
 import { stripReasoning } from '../replies/index.ts';
 import { withoutEchoedTags } from './echoed-tags.ts';
@@ -30,6 +31,7 @@ interface Input {
   artifact: Artifact;
   governed: Governed;
   workbench: Workbench;
+  lessons?: string[];
 }
 interface Context extends Input {
   messages: ChatMessage[];
@@ -128,7 +130,7 @@ export const drafterMachine = setup({
   id: 'drafter',
   context: ({ input }) => ({
     ...input,
-    messages: draftMessages(input.job, input.model, input.artifact),
+    messages: draftMessages(input.job, input.model, input.artifact, input.lessons),
     tries: 0,
     outcome: null,
   }),
@@ -152,9 +154,22 @@ export const drafterMachine = setup({
   },
 });
 
-export async function draft(job: DraftJob, meter: JobMeter, workbench: Workbench): Promise<Outcome> {
+export async function draft(
+  job: DraftJob,
+  meter: JobMeter,
+  workbench: Workbench,
+  recalled?: Recalled,
+): Promise<Outcome> {
   const { agent, model, tools } = writerOf(job);
   const governed = meter.as({ agent, model, scope: tools });
   const artifact = await artifactOf(job.plan.artifact);
-  return runToEnd(drafterMachine, { job, model: await governed.model(), artifact, governed, workbench });
+  const lessons = recalled?.given.map(({ text }) => text);
+  const input = { job, model: await governed.model(), artifact, governed, workbench, lessons };
+  const outcome: Outcome = await runToEnd(drafterMachine, input);
+  if (!recalled || outcome.type !== 'drafted') return outcome;
+  const { given, withheld } = recalled;
+  return {
+    ...outcome,
+    lessons: { given: given.map(({ id }) => id), withheld: withheld.map(({ id }) => id) },
+  };
 }

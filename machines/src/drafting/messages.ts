@@ -8,7 +8,7 @@ import {
   SEVERITIES,
   type Writer,
 } from '@assay/contracts';
-import { fillPlaceholders } from '@assay/contracts/prompts';
+import { fillPlaceholders, SKILL_PREFIX } from '@assay/contracts/prompts';
 import type { Artifact } from '../artifact/index.ts';
 import { requirementOf } from '../checks/index.ts';
 import {
@@ -54,7 +54,10 @@ function standards({ plan, brief }: DraftJob) {
   const schema =
     brief.schema !== undefined &&
     `The document must satisfy this JSON Schema:\n${JSON.stringify(brief.schema)}`;
-  return [instructions, plan.pack?.guide, listed('The rules:', rules), schema];
+  const skills = Object.keys(plan.prompts)
+    .filter((id) => id.startsWith(SKILL_PREFIX))
+    .map((id) => promptOf(plan, id, brief));
+  return [instructions, ...skills, plan.pack?.guide, listed('The rules:', rules), schema];
 }
 
 const usesTools = (job: DraftJob): boolean => writerOf(job).tools.length > 0;
@@ -81,7 +84,7 @@ function demandOf(finding: Finding, { checks }: Repair): string {
   return requirement || [finding.description, finding.suggestion].filter(Boolean).join(' ');
 }
 
-function freshMessages(job: DraftJob): ChatMessage[] {
+function freshMessages(job: DraftJob, lessons: string[]): ChatMessage[] {
   const { plan, brief, repair } = job;
   const unmet = [
     ...new Set(repair ? findingsThatFit(repair.findings).map((finding) => demandOf(finding, repair)) : []),
@@ -94,6 +97,7 @@ function freshMessages(job: DraftJob): ChatMessage[] {
       inputOf(brief),
       brief.goal,
       listed('Requirements:', others),
+      listed('Lessons from earlier tasks, to follow where they apply:', lessons),
       ...(repair ? problemsIn(job, 'Above all:', unmet) : []),
     ],
   );
@@ -135,7 +139,12 @@ function editMessages(job: DraftJob, repair: Repair, model: ModelInfo, artifact:
   return around(pieces[0] ?? '', partial && 'That is only part of it. Leave what you cannot see as it is.');
 }
 
-export const draftMessages = (job: DraftJob, model: ModelInfo, artifact: Artifact): ChatMessage[] =>
+export const draftMessages = (
+  job: DraftJob,
+  model: ModelInfo,
+  artifact: Artifact,
+  lessons: string[] = [],
+): ChatMessage[] =>
   job.repair && modeOf(job, model) === 'edit'
     ? editMessages(job, job.repair, model, artifact)
-    : freshMessages(job);
+    : freshMessages(job, lessons);

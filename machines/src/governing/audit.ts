@@ -1,7 +1,7 @@
-import type { AuditRecord, Permit, PermitRequest, Worker } from '@assay/contracts';
+import type { AuditRecord, Permit, PermitRequest, Principal } from '@assay/contracts';
 
 export function auditRecordOf(
-  role: Worker,
+  role: Principal,
   { runId, recipe, agent, use }: PermitRequest,
   permit: Permit,
 ): Omit<AuditRecord, 'at'> {

@@ -1,4 +1,4 @@
-import type { Grant, Permit, PermitRequest, Worker } from '@assay/contracts';
+import type { Grant, Permit, PermitRequest, Principal } from '@assay/contracts';
 import { assign, fromPromise, setup } from 'xstate';
 import { runToEnd } from '../actors/index.ts';
 import { holdToAllowance } from './ceilings.ts';
@@ -15,7 +15,7 @@ export interface GovernancePorts {
 }
 
 interface Input {
-  role: Worker;
+  role: Principal;
   request: PermitRequest;
   ports: GovernancePorts;
 }
@@ -76,6 +76,8 @@ export const governanceMachine = setup({
   initial: 'admitting',
   states: {
     admitting: {
+      // A lesson is written after its run has ended.
+      always: { guard: ({ context }) => context.request.use.action === 'lesson.write', target: 'weighing' },
       invoke: {
         src: 'ruleOnRun',
         input: ({ context }) => context,

@@ -1,4 +1,10 @@
-import { type ApprovalRequest, type PermitRequest, runGrantKey, type Worker } from '@assay/contracts';
+import {
+  type ApprovalRequest,
+  LESSON_GRANT_KEY,
+  type PermitRequest,
+  type Principal,
+  runGrantKey,
+} from '@assay/contracts';
 import { inScope } from '@assay/contracts/tools';
 
 export interface PolicyQuestion {
@@ -22,7 +28,7 @@ export interface Matter {
   approval: Omit<ApprovalRequest, 'policy'>;
 }
 
-export function startMatter(role: Worker, { recipe, panel }: PermitRequest, governed: boolean): Matter {
+export function startMatter(role: Principal, { recipe, panel }: PermitRequest, governed: boolean): Matter {
   const key = runGrantKey(panel);
   const checkers = panel.length > 0 ? `, checked by ${panel.join(', ')}` : '';
   return {
@@ -36,9 +42,21 @@ export function startMatter(role: Worker, { recipe, panel }: PermitRequest, gove
   };
 }
 
-export function useMatter(role: Worker, request: PermitRequest, governed: boolean): Matter {
+export function useMatter(role: Principal, request: PermitRequest, governed: boolean): Matter {
   const { recipe, agent, scope, use } = request;
   if (use.action === 'run.start') return startMatter(role, request, governed);
+  if (use.action === 'lesson.write') {
+    const [key, summary] = [LESSON_GRANT_KEY, `write a lesson for "${recipe}"`];
+    return {
+      question: {
+        role,
+        action: use.action,
+        resource: { type: 'Recipe', id: recipe, attributes: {} },
+        context: { recipe, source: use.source },
+      },
+      approval: { callKey: key, kindKey: key, kind: 'write', risk: 'low', summary },
+    };
+  }
   if (use.action === 'model.call') {
     const key = `model:${role}:${use.model}`;
     return {

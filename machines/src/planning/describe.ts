@@ -80,6 +80,7 @@ export function describePlan({ plan, route }: { plan: Plan; route: Route }, task
     ['Why', [route.why]],
     ['Reference', references],
     ['Draft', task.draft === undefined ? writerLines(plan.writer) : ["the task's own"]],
+    ['Lessons', plan.lessons ? [`at most ${plan.lessons.most}, in ${plan.lessons.tokens} tokens`] : []],
     ['Check', [...(task.schema === undefined ? [] : ["the task's schema"]), ...plan.checks.map(checkText)]],
     ['Rules', pack ? [`${pack.id}, ${plural(pack.rules.length, 'rule')}`] : []],
     ['Critique', review ? reviewLines(review, plan, task) : []],

@@ -21,10 +21,13 @@ const USES_PROMPT: Record<PromptId, (plan: Recipe['plan']) => boolean> = {
     writer.tools.length > 0 || revision.writer.tools.length > 0 || Boolean(review?.checkers),
 };
 
-function pinPrompts(plan: Recipe['plan'], { prompts }: Catalog): Plan['prompts'] {
+function pinPrompts(plan: Recipe['plan'], { prompts, skills = [] }: Catalog): Plan['prompts'] {
   const own = Object.entries(USES_PROMPT).flatMap(([id, uses]) => (uses(plan) ? [id] : []));
   const checkers = plan.review?.checkers?.map(({ prompt }) => prompt) ?? [];
-  return Object.fromEntries([...own, ...checkers].flatMap((id) => (prompts[id] ? [[id, prompts[id]]] : [])));
+  const adopted = skills.filter(({ recipe }) => recipe === plan.recipe).map(({ id }) => id);
+  return Object.fromEntries(
+    [...own, ...checkers, ...adopted].flatMap((id) => (prompts[id] ? [[id, prompts[id]]] : [])),
+  );
 }
 
 function reviewFor(task: Task, review: Review, catalog: Catalog): Review {

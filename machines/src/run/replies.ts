@@ -16,11 +16,15 @@ export const NO_WAVE: RunContext['wave'] = {
 export const repeatedRound = (context: RunContext) =>
   context.rounds.slice(0, -1).findLast(({ work }) => work === roundInHand(context).work);
 
-function takeDraft(context: RunContext, { work, mode, discarded }: Drafted): RunContext {
+function takeDraft(context: RunContext, { work, mode, discarded, lessons }: Drafted): RunContext {
   const draft = { revision: context.revision, mode, work, base: context.best, discarded };
   // What is known of the same work still holds, so a repeat is not judged again.
   const same = context.rounds.findLast((round) => round.work === work);
-  return { ...context, rounds: [...context.rounds, same ? { ...same, ...draft } : newRound(draft)] };
+  return {
+    ...context,
+    ...(lessons && { lessons }),
+    rounds: [...context.rounds, same ? { ...same, ...draft } : newRound(draft)],
+  };
 }
 
 function takeChecks(context: RunContext, checked: Checked): RunContext {

@@ -124,6 +124,7 @@ export function resultOf(context: RunContext, formatTime: FormatTime): Result | 
       references: plan.references.map(({ name, version }) => ({ name, version })),
     }),
     ...(panel && { panel }),
+    ...(context.lessons && { lessons: context.lessons.given }),
     traceId: context.traceId,
     labels: context.labels,
     ...(wait && { wait }),

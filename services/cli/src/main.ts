@@ -8,6 +8,7 @@ import * as decisions from './commands/decisions.ts';
 import * as doctor from './commands/doctor.ts';
 import * as evaluate from './commands/eval.ts';
 import * as init from './commands/init.ts';
+import * as lessons from './commands/lessons.ts';
 import * as lint from './commands/lint.ts';
 import * as plan from './commands/plan.ts';
 import * as review from './commands/review.ts';
@@ -40,6 +41,7 @@ export function buildProgram(): Command {
     stack,
     runs,
     decisions,
+    lessons,
     init,
     lint,
     plan,

@@ -6,6 +6,8 @@ import {
   type Decision,
   generatedId,
   isRecord,
+  type Lesson,
+  type LessonList,
   type ListRequest,
   messageOf,
   type Result,
@@ -13,6 +15,7 @@ import {
   type RunEvent,
   type Running,
   type RunPage,
+  type Stats,
   SUBJECTS,
   type Task,
   UserError,
@@ -118,6 +121,20 @@ export class Client {
       cursor = page.next;
     }
     return records;
+  }
+
+  /** Sums over each recipe's finished runs. For one recipe, its latest episodes too. */
+  stats(request: { recipe?: string } = {}, options: CallOptions = {}): Promise<Stats> {
+    return this.#wire.request(SUBJECTS.stats, request, options);
+  }
+
+  async lessons(request: { recipe?: string } = {}, options: CallOptions = {}): Promise<Lesson[]> {
+    return (await this.#wire.request<LessonList>(SUBJECTS.lessons, request, options)).lessons;
+  }
+
+  /** Deletes a lesson. */
+  async forget(id: string, options: CallOptions = {}): Promise<void> {
+    await this.#wire.request(SUBJECTS.forget, { id }, options);
   }
 
   /** Puts a workspace snapshot in the broker, for a task sent in the next few minutes to name. */

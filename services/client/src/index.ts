@@ -4,6 +4,7 @@ export type {
   CheckSpec,
   Decision,
   Finding,
+  Lesson,
   ListRequest,
   Result,
   RunDetail,
@@ -11,6 +12,7 @@ export type {
   Running,
   RunPage,
   RunSummary,
+  Stats,
   Task,
 } from '@assay/contracts';
 export { Client, connect, newTaskId } from './client.ts';

@@ -20,7 +20,9 @@ import { abortable } from './signals/index.ts';
 
 const REQUEST_TIMEOUT_MS = 15_000;
 const MOST_REREADS = 3;
+const OF_THE_LEARNER: string[] = [SUBJECTS.stats, SUBJECTS.lessons, SUBJECTS.forget];
 const CLOSED_TO_GUESTS: string[] = [
+  ...OF_THE_LEARNER,
   SUBJECTS.list,
   SUBJECTS.decide,
   SUBJECTS.cancel,
@@ -83,7 +85,9 @@ export class Wire {
       const remedy =
         absent && this.#isGuest && CLOSED_TO_GUESTS.includes(subject)
           ? 'It needs credentials, and this connection has none. Use those that "assay credentials" prints.'
-          : 'Check that Assay is running, with "assay doctor".';
+          : OF_THE_LEARNER.includes(subject)
+            ? 'Check that the learner is running: "assay serve learner" starts one.'
+            : 'Check that Assay is running, with "assay doctor".';
       throw new AssayError('unavailable', `${cause}. ${remedy}`);
     }
   }

@@ -3,10 +3,8 @@ import {
   CancelRequest,
   CHUNK_BYTES,
   Decision,
-  explainIssues,
   HEADERS,
   ListRequest,
-  messageOf,
   ReadRequest,
   type Running,
   RunRequest,
@@ -15,7 +13,6 @@ import {
 } from '@assay/contracts';
 import {
   INSIDE,
-  jsonOf,
   jsonPacket,
   type Message,
   type Packet,
@@ -23,7 +20,7 @@ import {
   StoreFull,
   sha256,
 } from '@assay/runtime/bus';
-import { together } from '@assay/runtime/service';
+import { deskOf, together } from '@assay/runtime/service';
 import { z } from 'zod';
 import { REPLY_TO_HEADER } from './intake.ts';
 import { listRuns, notFound, queuedTask, readAudit } from './lookup.ts';
@@ -33,7 +30,6 @@ import type { Runs } from './runs.ts';
 import { erase } from './sweeper.ts';
 import { chunksIn, detailOf, resultPacket } from './views.ts';
 
-const GROUP = 'coordinator';
 const StepAddress = z.object({ runId: RunRequest.shape.id, token: z.string() });
 
 async function get({ store, chassis }: Runs, id: string): Promise<Packet> {
@@ -98,32 +94,8 @@ async function ask(
 
 /** Answers requests. Those that change a run are queued, and are answered when they have been applied. */
 export function openDesk(runs: Runs): Stoppable {
-  const { bus, clock, log } = runs.chassis;
-
-  const serve = (subject: string, handle: (message: Message) => Promise<Packet | null>): Stoppable =>
-    bus.subscribe(subject, GROUP, async (message) => {
-      const answer = await handle(message).catch((error: unknown) => {
-        log.warn({ subject, cause: messageOf(error) }, 'A request failed');
-        return jsonPacket(
-          refusal('unavailable', `The store did not answer (${messageOf(error)}). Try again.`),
-        );
-      });
-      if (answer && message.reply) bus.publish(message.reply, answer);
-    });
-
-  const serveJson = <Body>(
-    subject: string,
-    schema: z.ZodType<Body>,
-    handle: (body: Body, message: Message) => Promise<Packet | null>,
-  ) =>
-    serve(subject, async (message) => {
-      const body = message.body.length === 0 ? {} : jsonOf(message.body);
-      if (body === undefined)
-        return jsonPacket(refusal('invalid_request', 'The body must be JSON, such as {"id":"notes-42"}.'));
-      const parsed = schema.safeParse(body);
-      if (parsed.success) return handle(parsed.data, message);
-      return jsonPacket(refusal('invalid_request', explainIssues(schema, body, parsed.error)));
-    });
+  const { bus, clock } = runs.chassis;
+  const { serve, serveJson } = deskOf(runs.chassis, 'coordinator');
 
   const queue = async (order: Order): Promise<null> => {
     await bus.store(INSIDE.order(order.request.id), jsonPacket(order));

@@ -9,8 +9,7 @@ import {
   type RunSummary,
   refusal,
 } from '@assay/contracts';
-import { type Bus, INSIDE, jsonOf, STREAMS, type Stored } from '@assay/runtime/bus';
-import { summaryIn } from './store.ts';
+import { type Bus, INSIDE, jsonOf, STREAMS, type Stored, summaryIn } from '@assay/runtime/bus';
 
 const FIRST_WINDOW = 1000;
 const WIDEST_WINDOW = 64_000;

@@ -1,10 +1,9 @@
-import { RunRecord, RunSummary } from '@assay/contracts';
+import { RunRecord } from '@assay/contracts';
 import {
   type Bus,
   INSIDE,
   isPlain,
   isShelved,
-  jsonOf,
   type Packet,
   pack,
   SHELVES,
@@ -12,11 +11,12 @@ import {
   StoreConflict,
   type Stored,
   StoreFull,
+  SUMMARY_HEADER,
+  summaryIn,
   unpack,
 } from '@assay/runtime/bus';
 import type { Chassis, Clock } from '@assay/runtime/service';
 
-const SUMMARY_HEADER = 'Assay-Summary';
 const WRITE_HEADER = 'Assay-Write';
 const CACHED_RUNS = 2048;
 const WRITE_TRIES = 30;
@@ -28,10 +28,6 @@ export interface Saved {
 }
 
 export const isFinal = ({ result }: RunRecord): boolean => result !== null && result.status !== 'waiting';
-
-/** A run's summary travels in a header, so that listing runs reads no drafts. */
-export const summaryIn = ({ headers }: Packet): RunSummary | undefined =>
-  RunSummary.safeParse(jsonOf(Buffer.from(headers[SUMMARY_HEADER] ?? '', 'base64'))).data;
 
 /** The runs in the broker. Any coordinator may write any run: a write on a stale read fails. */
 export class RunStore {

@@ -1,9 +1,9 @@
 import { type Done, messageOf, type Refusal, refusal, SUBJECTS, WORKERS } from '@assay/contracts';
-import { clearShelf, INSIDE, SHELVES, STREAMS, type Stoppable } from '@assay/runtime/bus';
+import { clearShelf, INSIDE, SHELVES, STREAMS, type Stoppable, summaryIn } from '@assay/runtime/bus';
 import { numberSetting } from '@assay/runtime/settings';
 import { notFound } from './lookup.ts';
 import type { Runs } from './runs.ts';
-import { isFinal, summaryIn } from './store.ts';
+import { isFinal } from './store.ts';
 
 const DAY_MS = 86_400_000;
 const LONGEST_PAUSE_MS = 600_000;

@@ -7,6 +7,7 @@ import { newTaskView } from './new-task.ts';
 import { runView } from './run/view.ts';
 import { openAccount, readSession, session, TOKEN_CHANGED, takeTokenFromAddress } from './session.ts';
 import { createShell } from './shell.ts';
+import { statsView } from './stats.ts';
 import { emptyState, type View } from './view.ts';
 
 const MOST_COUNTED = 99;
@@ -53,6 +54,7 @@ const refreshCount = coalesced(async () => {
 function viewAt(section: string, id: string | undefined, query: URLSearchParams): View {
   if (!mayRead()) return lockedView();
   if (section === 'runs') return id ? runView(id) : runsView(query);
+  if (section === 'stats') return statsView();
   return section === 'new' ? newTaskView() : inboxView();
 }
 

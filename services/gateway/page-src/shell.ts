@@ -7,6 +7,7 @@ export function createShell() {
   const links = {
     inbox: h('a', { href: '#/inbox' }, 'Inbox', count),
     runs: h('a', { href: '#/runs' }, 'Runs'),
+    stats: h('a', { href: '#/stats' }, 'Stats'),
     new: h('a', { href: '#/new' }, 'New task'),
   };
   const account = button('', () => openAccount(), 'link account');

@@ -2,7 +2,8 @@ import { AssayError } from '@assay/client';
 import { generatedId } from '@assay/contracts';
 import { hasCode } from './errors.ts';
 import type { Call, Handler } from './gateway.ts';
-import type { RecipeList, Session } from './schemas.ts';
+import { queryIn } from './request.ts';
+import { type RecipeList, type Session, StatsQuery } from './schemas.ts';
 
 const READY_WITHIN_MS = 2000;
 /** Receipts are numbered from 1. */
@@ -17,6 +18,9 @@ export const listRecipes: Handler = (call, { catalog }) => {
   }));
   return call.json({ v: 1, recipes } satisfies RecipeList);
 };
+
+export const getStats: Handler = async (call, { client }) =>
+  call.json(await client.stats(queryIn(call, StatsQuery)));
 
 export const getSession: Handler = (call, { settings: { open, traceUrl } }) =>
   call.json({ v: 1, signedIn: call.var.signedIn, open, traceUrl } satisfies Session);

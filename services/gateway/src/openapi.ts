@@ -17,6 +17,7 @@ const { RunEvent, RunPage, RunSummary, RunDetail, AuditPage, Done, Refusal } = c
 const COMPONENTS: Record<string, z.ZodType> = {
   ...{ Task, CheckSpec, Result, Running, Finding, CheckResult, TrailEntry, Usage, Wait },
   ...{ RunEvent, RunPage, RunSummary, RunDetail, AuditPage, Done, Refusal },
+  Stats: contracts.Stats,
   Receipt: own.Receipt,
   Decision: own.DecisionBody,
   Cancellation: own.CancelBody,

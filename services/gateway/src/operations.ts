@@ -1,6 +1,16 @@
-import { AuditPage, Done, Result, RunDetail, RunEvent, Running, RunPage, Task } from '@assay/contracts';
+import {
+  AuditPage,
+  Done,
+  Result,
+  RunDetail,
+  RunEvent,
+  Running,
+  RunPage,
+  Stats,
+  Task,
+} from '@assay/contracts';
 import { z } from 'zod';
-import { getHealth, getReadiness, getSession, listRecipes } from './about.ts';
+import { getHealth, getReadiness, getSession, getStats, listRecipes } from './about.ts';
 import { CHAT_OPERATIONS } from './chat/operations.ts';
 import { watchRun, watchRuns } from './events.ts';
 import { documentOf } from './openapi.ts';
@@ -15,6 +25,7 @@ import {
   Receipt,
   RecipeList,
   Session,
+  StatsQuery,
   SubmitQuery,
 } from './schemas.ts';
 import { submitRun } from './submit.ts';
@@ -133,6 +144,15 @@ export const OPERATIONS: Record<string, Operation> = {
     access: 'guest',
     replies: { 200: { description: 'The recipes that a task may name.', json: RecipeList } },
     handle: listRecipes,
+  },
+  getStats: {
+    route: ['get', '/v1/stats'],
+    summary: "Get sums over each recipe's finished runs",
+    access: 'guest',
+    query: StatsQuery,
+    replies: { 200: { description: 'With a recipe, its latest episodes too.', json: Stats } },
+    refusals: { 400: 'A parameter is invalid.' },
+    handle: getStats,
   },
   ...CHAT_OPERATIONS,
   getApiDocument: {

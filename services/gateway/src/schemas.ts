@@ -1,4 +1,11 @@
-import { ArtifactKind, CancelRequest, Decision, ListRequest, RunStatus } from '@assay/contracts';
+import {
+  ArtifactKind,
+  CancelRequest,
+  Decision,
+  ListRequest,
+  RecipeRequest,
+  RunStatus,
+} from '@assay/contracts';
 import { z } from 'zod';
 
 const v = z.literal(1);
@@ -7,6 +14,7 @@ export const SubmitQuery = z.strictObject({
   wait: z.boolean().optional().describe('Answer with the result, once the run ends or waits for a person.'),
 });
 export const ListQuery = ListRequest.omit({ v: true });
+export const StatsQuery = RecipeRequest.omit({ v: true });
 
 export const CancelBody = CancelRequest.omit({ id: true });
 const { id: _id, ...decisionFields } = Decision.shape;

@@ -1,4 +1,4 @@
-import { type AuditRecord, HEADERS, PermitRequest, SessionGrant, Worker } from '@assay/contracts';
+import { type AuditRecord, HEADERS, PermitRequest, Principal, SessionGrant } from '@assay/contracts';
 import { auditRecordOf, decidePermit, type Policy } from '@assay/machines/governing';
 import {
   INSIDE,
@@ -17,7 +17,7 @@ import { messagingAttributes, parseTraceparent, SpanKind, startSpan } from '@ass
 async function answer(chassis: Chassis, policy: Policy, governed: boolean, message: Message): Promise<void> {
   const { bus, clock, log } = chassis;
   // The role comes from the subject, which the broker lets only that role publish to.
-  const role = Worker.safeParse(message.subject.split('.')[1]).data;
+  const role = Principal.safeParse(message.subject.split('.')[1]).data;
   const request = PermitRequest.safeParse(jsonOf(message.body)).data;
   if (!role || !request || !message.reply) {
     return recordPoison(chassis, 'governance', message, 'It is not a request for a permit.');

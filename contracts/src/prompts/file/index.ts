@@ -9,6 +9,7 @@ import {
   placeholderFaults,
 } from '../../recipes/source.ts';
 import { suggestName } from '../../suggest.ts';
+import { SKILL_PREFIX } from '../index.ts';
 import { type Entry, readYamlMap } from './yaml-map.ts';
 
 export { readYamlMap } from './yaml-map.ts';
@@ -22,6 +23,7 @@ const Frontmatter = z.object({
   id: z.string().regex(/^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$/),
   tags: z.array(z.string()).default([]),
   surfaces: z.array(z.string()).optional(),
+  recipe: z.string().optional(),
   description: z.string().optional(),
 });
 
@@ -30,6 +32,7 @@ const EXAMPLES: Record<string, string> = {
   id: 'critique',
   tags: '[critic]',
   surfaces: '[design]',
+  recipe: 'answer',
   description: 'What this prompt is for',
 } satisfies Record<keyof z.infer<typeof Frontmatter>, string>;
 
@@ -37,6 +40,8 @@ export interface Prompt {
   id: string;
   idPosition: Position;
   body: string;
+  /** Set for a skill. */
+  recipe?: string;
   /** Set when the prompt is tagged `checker`. */
   checker: { id: string; surfaces: string[] } | null;
 }
@@ -77,7 +82,7 @@ function readPrompt(entries: Entry[], body: string, surfaces: readonly string[],
   }
   if (!parsed.success) return null;
 
-  const { id, tags, surfaces: earnedBy } = parsed.data;
+  const { id, tags, recipe, surfaces: earnedBy } = parsed.data;
   const isChecker = tags.includes('checker');
   if (isChecker && !id.startsWith(CHECKER_PREFIX))
     report('id', `a checker's id must start with "${CHECKER_PREFIX}"`, `Write id: ${CHECKER_PREFIX}${id}`);
@@ -85,8 +90,12 @@ function readPrompt(entries: Entry[], body: string, surfaces: readonly string[],
     report('tags', 'this looks like a checker, but is not tagged as one', 'Write tags: [checker]');
   for (const surface of (earnedBy ?? []).filter((name) => !surfaces.includes(name)))
     report('surfaces', `unknown surface "${surface}"`, suggestName(surface, surfaces));
+  if (id.startsWith(SKILL_PREFIX) && recipe === undefined)
+    report('id', 'a skill must name its recipe', `Add a line such as: recipe: ${EXAMPLES.recipe}`);
+  if (!id.startsWith(SKILL_PREFIX) && recipe !== undefined)
+    report('recipe', 'only a skill names a recipe', `Remove it, or write id: ${SKILL_PREFIX}${id}`);
   const checker = isChecker ? { id: id.slice(CHECKER_PREFIX.length), surfaces: earnedBy ?? [] } : null;
-  return { id, idPosition: entryOf('id') ?? FILE_START, body, checker };
+  return { id, idPosition: entryOf('id') ?? FILE_START, body, recipe, checker };
 }
 
 /** `prompt` is there whenever its frontmatter could be read, so that one fault is not reported again by its users. */

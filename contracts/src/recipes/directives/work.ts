@@ -1,3 +1,4 @@
+import { DEFAULT_LESSONS, type Plan } from '../../plan.ts';
 import type { Directive } from '../block.ts';
 import { headingsOf } from '../references.ts';
 import { MAY_USE } from './agent.ts';
@@ -53,6 +54,22 @@ export const WORK_DIRECTIVES = {
       const ruleIds = pack.rules.map(({ id }) => id);
       const waived = reader.accept('without') ? reader.list(() => reader.known('rule', ruleIds)) : [];
       plan.pack = { ...pack, rules: pack.rules.filter(({ id }) => !waived.includes(id)) };
+    },
+  },
+  lessons: {
+    usage: 'lessons [at most NUMBER][, NUMBER tokens]',
+    lower(reader, { plan }) {
+      const lessons: Plan['lessons'] = { ...DEFAULT_LESSONS };
+      plan.lessons = lessons;
+      if (reader.atEnd) return;
+      reader.list(() => {
+        if (reader.accept('at most')) {
+          lessons.most = reader.number({ min: 1, max: 20, whole: true });
+          return;
+        }
+        lessons.tokens = reader.number({ min: 20, max: 10_000, whole: true });
+        reader.expect('tokens');
+      });
     },
   },
   view: {

@@ -18,6 +18,7 @@ export function register(program: Command): void {
     .option('--ignore-checks', "leave out the tasks' checks, to measure the critic alone")
     .option('--ignore-critic', "leave out the recipe's critic, to measure the checks alone")
     .option('--baselines <names>', 'best-of-n, self-refine or none (default: both)', names)
+    .option('--learn <n>', 'learn lessons on the first n tasks, and run the rest with and without', positive)
     .option('--sample <n>', 'run only this many tasks, chosen at random', positive)
     .option('--skip <n>', 'pass over this many tasks of the random order first', wholeNumber())
     .option('--seed <n>', 'the seed of that order', wholeNumber(), 1)

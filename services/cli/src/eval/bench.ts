@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type Plan, type Result, UserError, type Worker } from '@assay/contracts';
+import { type Plan, type Result, type RunContext, UserError, type Worker } from '@assay/contracts';
 import { type Config, formatDiagnostics } from '@assay/runtime/config';
 import { type EmbeddedOptions, EmbeddedRun } from '@assay/runtime/embedded';
 import type { Env } from '@assay/runtime/files';
@@ -30,6 +30,8 @@ export interface Bench {
   session(item: Item, strategy: string): Session;
   /** Throws `NotRun`. */
   run(item: Item, session: Session, write?: EmbeddedOptions['write']): Promise<Result>;
+  /** As `run`, with every draft. */
+  trace(...run: Parameters<Bench['run']>): Promise<{ result: Result; context: RunContext }>;
 }
 
 interface Setting extends Pick<Calling, 'env' | 'cache' | 'maxReply' | 'onCall'> {
@@ -110,27 +112,30 @@ export async function withBench<Value>(
     if (items.some(runsCommands)) env = await withRunner(env, closers);
     const models = openModels(env);
     closers.push(() => models.close());
+    const trace: Bench['trace'] = async ({ id, task, plan, route, project }, session, write) => {
+      const run = new EmbeddedRun(
+        { id, traceId: id, task, plan, route },
+        {
+          env,
+          policy,
+          signal,
+          write,
+          customChecks: config.customChecks,
+          snapshot: project?.bytes,
+          modelFor: (role, chosen) => session.modelFor(role, chosen),
+        },
+      );
+      const result = await run.settle();
+      const problem = session.unanswered ?? whyNotRun(result);
+      if (problem) throw new NotRun(problem);
+      return { result, context: run.context };
+    };
     return await use({
       models: names,
       tasksAtOnce: Math.min(MOST_AT_ONCE, ...(names.drafter ?? []).map((name) => models.concurrency(name))),
       session: (item, strategy) => new Session({ ...setting, env, models }, `${item.id} ${strategy}`),
-      async run({ id, task, plan, route, project }, session, write) {
-        const result = await new EmbeddedRun(
-          { id, traceId: id, task, plan, route },
-          {
-            env,
-            policy,
-            signal,
-            write,
-            customChecks: config.customChecks,
-            snapshot: project?.bytes,
-            modelFor: (role, chosen) => session.modelFor(role, chosen),
-          },
-        ).settle();
-        const problem = session.unanswered ?? whyNotRun(result);
-        if (problem) throw new NotRun(problem);
-        return result;
-      },
+      run: async (...run) => (await trace(...run)).result,
+      trace,
     });
   } finally {
     for (const close of closers.reverse()) await close();

@@ -8,6 +8,7 @@ import { print, printJson, say } from '../view/terminal.ts';
 import { type Bench, withBench } from './bench.ts';
 import { CallCache } from './call-cache.ts';
 import { Field, of } from './field.ts';
+import { compareLessons, lessonsText, withLessons } from './lessons.ts';
 import { plotOf } from './plot.ts';
 import { Progress } from './progress.ts';
 import { figuresOf, type Report, type TaskRecord } from './report.ts';
@@ -26,6 +27,7 @@ import { reportText } from './wording.ts';
 
 export interface EvalFlags extends SetOptions {
   baselines?: string[];
+  learn?: number;
   maxReply?: number;
   out?: string;
   cache?: string;
@@ -85,9 +87,13 @@ function publish(report: Report, records: TaskRecord[], out: string, json = fals
   if (json) printJson(report);
   else print(reportText(report));
   say(`The figures, the plot and every output are in ${out}`, 'dim');
-  if (report.leftOut.length === 0) return;
-  say(`Left out of every figure: ${plural(report.leftOut.length, 'task')} that could not be run.`, 'yellow');
-  for (const { id, why } of report.leftOut) say(`  ${id}: ${why}`);
+  nameLeftOut(report.leftOut);
+}
+
+function nameLeftOut(leftOut: Report['leftOut']): void {
+  if (leftOut.length === 0) return;
+  say(`Left out of every figure: ${plural(leftOut.length, 'task')} that could not be run.`, 'yellow');
+  for (const { id, why } of leftOut) say(`  ${id}: ${why}`);
   process.exitCode = 1;
 }
 
@@ -95,7 +101,11 @@ export async function evaluate(file: string, flags: EvalFlags): Promise<void> {
   const { scorer, maxReply, sample, skip, seed, ignoreChecks, ignoreCritic, maxRevisions } = flags;
   const { env } = process;
   const config = await requireConfig(env);
-  const items = await readSet(file, config.catalog, flags);
+  const { learn } = flags;
+  if (learn && flags.baselines)
+    throw new UserError('--learn compares Assay with itself. Leave out --baselines.');
+  const set = await readSet(file, config.catalog, flags);
+  const items = learn ? withLessons(set, learn) : set;
   const strategies = strategiesFor(items, flags.baselines);
   const signal = interruption();
   setMaxListeners(0, signal);
@@ -115,19 +125,30 @@ export async function evaluate(file: string, flags: EvalFlags): Promise<void> {
   const onCall = (from: 'model' | 'cache'): void => progress.called(from);
   await withBench({ env, items, config, cache, maxReply, signal, onCall }, async (bench) => {
     const field = new Field(items, bench.tasksAtOnce, progress);
-    const records = await recordsOf(strategies, { bench, field, scorer, signal }).catch((error: unknown) => {
+    const judging = { bench, field, scorer, signal };
+    const stopped = (error: unknown): never => {
       say(`Every answered call is in ${cacheFile}. Run the same command to go on.`, 'yellow');
       throw signal.aborted ? signal.reason : error;
-    });
-    const report: Report = {
-      v: 1,
+    };
+    const about = () => ({
+      v: 1 as const,
       set: basename(file),
       recipes: [...new Set(items.map(({ plan }) => plan.recipe))],
       models: bench.models,
       options: { sample, skip, seed, maxReply, maxRevisions, ignoreChecks, ignoreCritic },
-      ...figuresOf(records, strategies),
       leftOut: [...field.leftOut].map(([{ id }, why]) => ({ id, why })),
-    };
+    });
+    if (learn) {
+      const { figures, tasks } = await compareLessons(judging, env, learn).catch(stopped);
+      const report = { ...about(), ...figures };
+      save(out, { 'lessons.json': `${JSON.stringify({ ...report, outputs: tasks }, null, 2)}\n` });
+      if (flags.json) printJson(report);
+      else print(lessonsText(figures));
+      say(`The figures and every output are in ${join(out, 'lessons.json')}`, 'dim');
+      return nameLeftOut(report.leftOut);
+    }
+    const records = await recordsOf(strategies, judging).catch(stopped);
+    const report: Report = { ...about(), ...figuresOf(records, strategies) };
     publish(report, records, out, flags.json);
   });
 }

@@ -14,10 +14,10 @@ function points(share: number): string {
   return rounded > 0 ? `+${rounded}` : `${rounded}`;
 }
 
-const rateText = ({ count, of, low, high }: Rate): string =>
+export const rateText = ({ count, of, low, high }: Rate): string =>
   of === 0 ? '0 of 0' : `${count} of ${of}, ${percent(count / of)} (${percent(low)} to ${percent(high)})`;
 
-const leadText = ({ difference, low, high }: Difference): string =>
+export const leadText = ({ difference, low, high }: Difference): string =>
   `${points(difference)} (${points(low)} to ${points(high)})`;
 
 export const titleOf = ({ set, tasks, recipes }: Report): string =>

@@ -66,7 +66,8 @@ export async function withPrivateStack<Value>(
     env: own,
     port: 0,
     httpPort: 0,
-    skip: ['gateway'],
+    // What a learner stored would be removed with the stack.
+    skip: ['gateway', 'learner'],
     showLogs: false,
     onNews: showNews,
   });

@@ -6,6 +6,7 @@ export const ROLES = [
   'critic',
   'verifier',
   'governance',
+  'learner',
   'gateway',
   'runner',
   'model',

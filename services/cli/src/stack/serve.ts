@@ -69,6 +69,10 @@ const SERVERS: Record<Role, () => Promise<never>> = {
     await refuseFaults(diagnostics);
     return runService('governance', async (chassis) => startGovernance(chassis, policy));
   },
+  async learner() {
+    const { startLearner } = await import('@assay/learner');
+    return runService('learner', async (chassis) => startLearner(chassis));
+  },
   gateway: () =>
     runProcess('gateway', async (_, log) => {
       const [{ startGateway }, { requireConfig }, { refuseOpenGateway }] = await Promise.all([

@@ -150,6 +150,7 @@ export function resultLines(result: Result, env: Env): Line[] {
     ...(status === 'accepted' ? [] : [[summary] satisfies Line]),
     ...findingLines(findings),
     ...warnings.map(({ code, message }): Line => [`warning ${code}: ${message}`, 'yellow']),
+    ...(result.lessons?.length ? [[`lessons: ${result.lessons.join(', ')}`, 'dim'] satisfies Line] : []),
     ...waitLines(result),
     [`${usageText(usage)}; trace ${traceUrl(env, traceId)}`, 'dim'],
   ];

@@ -54,7 +54,7 @@ async function store(
 async function* scan(
   client: JetStreamClient,
   manager: JetStreamManager,
-  ...[stream, { subject, fromSeq = 1, headersOnly }]: Parameters<Bus['scan']>
+  ...[stream, { subject, fromSeq = 1, headersOnly, pageSize = SCAN_BATCH }]: Parameters<Bus['scan']>
 ): AsyncIterable<Stored> {
   const info = await manager.consumers.add(stream, {
     name: `scan-${randomUUID()}`,
@@ -68,12 +68,15 @@ async function* scan(
     num_replicas: 1,
   });
   const consumer = client.consumers.getConsumerFromInfo(info);
+  let delivered = 0;
   try {
     for (let pending = info.num_pending; pending > 0; ) {
-      const batch = await consumer.fetch({ max_messages: Math.min(pending, SCAN_BATCH), expires: 1000 });
+      const batch = await consumer.fetch({ max_messages: Math.min(pending, pageSize), expires: 1000 });
       const page: Stored[] = [];
       pending = 0;
       for await (const message of batch) {
+        // Nothing is sent twice, so what a broken connection swallowed would be passed over in silence.
+        if (message.info.deliverySequence !== ++delivered) throw new Error('a scan lost messages');
         page.push(storedOf(message));
         pending = message.info.pending;
       }

@@ -2,7 +2,7 @@ import { SUBJECTS, WORKERS, type Worker } from '@assay/contracts';
 import { INSIDE, STREAMS } from '../bus/index.ts';
 
 /** Who may log in to the account that the services share. */
-export const INSIDERS = ['setup', 'coordinator', 'governance', ...WORKERS] as const;
+export const INSIDERS = ['setup', 'coordinator', 'governance', 'learner', ...WORKERS] as const;
 export type Insider = (typeof INSIDERS)[number];
 
 /** Everyone who has a password. `client` is the operator's: the command line, the gateway and programs. */
@@ -35,7 +35,9 @@ const tidying = (stream: string): string[] => [
 const { ask, get, read, list, decide, cancel, purge, audit } = SUBJECTS;
 /** What anyone who can reach the broker may request, when the stack is open. */
 export const OPEN_REQUESTS = [get, read];
-export const CLIENT_REQUESTS = [ask, get, read, list, decide, cancel, purge, audit];
+const RUN_REQUESTS = [ask, get, read, list, decide, cancel, purge, audit];
+const LEARNER_REQUESTS = [SUBJECTS.stats, SUBJECTS.lessons, SUBJECTS.forget];
+export const CLIENT_REQUESTS = [...RUN_REQUESTS, ...LEARNER_REQUESTS];
 
 function coordinatorRights(): [string[], string[]] {
   const { intake, uploads, runs, inbox, blobs, audit: audits } = STREAMS;
@@ -57,13 +59,15 @@ function coordinatorRights(): [string[], string[]] {
     // Reply addresses from the clients' accounts, which may be answered long after the request.
     '_R_.>',
   ];
-  return [publish, [...CLIENT_REQUESTS, INSIDE.guestAsk, INSIDE.stepPending]];
+  return [publish, [...RUN_REQUESTS, INSIDE.guestAsk, INSIDE.stepPending]];
 }
 
 const workerRights = (role: Worker): [string[], string[]] => [
   [
     ...consuming(STREAMS.jobs(role)),
     ...[STREAMS.blobs, STREAMS.private(role)].map(reading),
+    // Those who judge the work must not know what its writer was told.
+    ...(role === 'drafter' ? [reading(STREAMS.learnt)] : []),
     INSIDE.reply(role, '*', '*'),
     INSIDE.permit(role),
     INSIDE.ping('governance'),
@@ -72,6 +76,17 @@ const workerRights = (role: Worker): [string[], string[]] => [
     'blob.*.working.>',
   ],
   [INSIDE.abort('*')],
+];
+
+const learnerRights = (): [string[], string[]] => [
+  [
+    ...[STREAMS.runs, STREAMS.blobs, STREAMS.learnt].map(reading),
+    ...[STREAMS.runs, STREAMS.learnt].flatMap(scanning),
+    `$JS.API.STREAM.INFO.${STREAMS.runs}`,
+    INSIDE.permit('learner'),
+    'learnt.>',
+  ],
+  LEARNER_REQUESTS,
 ];
 
 function rightsOf(user: Insider): [publish: string[], subscribe: string[]] {
@@ -88,6 +103,7 @@ function rightsOf(user: Insider): [publish: string[], subscribe: string[]] {
     return [[...verbs.map((verb) => `$JS.API.${verb}`), reading(STREAMS.poison)], []];
   }
   if (user === 'governance') return [[INSIDE.audit('*'), reading(STREAMS.grants)], [INSIDE.permit('*')]];
+  if (user === 'learner') return learnerRights();
   return user === 'coordinator' ? coordinatorRights() : workerRights(user);
 }
 

@@ -1,4 +1,5 @@
 export * from './parcels.ts';
 export * from './poison.ts';
 export * from './port.ts';
+export * from './records.ts';
 export * from './topology.ts';

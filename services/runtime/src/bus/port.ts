@@ -54,7 +54,7 @@ export interface Bus {
   read(stream: string, which: { subject: string } | { seq: number }): Promise<Stored | null>;
   scan(
     stream: string,
-    options: { subject: string; fromSeq?: number; headersOnly?: boolean },
+    options: { subject: string; fromSeq?: number; headersOnly?: boolean; pageSize?: number },
   ): AsyncIterable<Stored>;
   purge(stream: string, subject: string): Promise<void>;
   extent(stream: string): Promise<{ messages: number; firstSeq: number; lastSeq: number }>;

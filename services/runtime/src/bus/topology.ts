@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { SUBJECTS, WORKERS, type Worker } from '@assay/contracts';
+import { type Principal, SUBJECTS, WORKERS, type Worker } from '@assay/contracts';
 import type { Queue } from './port.ts';
 
 /** Callers who wait for a reply have a lane of their own, so that a batch cannot starve them. */
@@ -18,6 +18,7 @@ export const STREAMS = {
   audit: 'ASSAY_AUDIT',
   grants: 'ASSAY_GRANTS',
   poison: 'ASSAY_POISON',
+  learnt: 'ASSAY_LEARNT',
   jobs: (role: Worker): string => `ASSAY_JOBS_${role.toUpperCase()}`,
   private: (role: Worker): string => `ASSAY_PRIVATE_${role.toUpperCase()}`,
 } as const;
@@ -36,9 +37,11 @@ export const INSIDE = {
   audit: (id: string): string => `audit.${id}`,
   grant: (key: string): string => `grant.${key}`,
   poison: (role: string): string => `poison.${role}`,
-  permit: (role: Worker | '*'): string => `permit.${role}`,
+  permit: (role: Principal | '*'): string => `permit.${role}`,
   ping: (role: string): string => `ping.${role}`,
   abort: (token: string): string => `abort.${token}`,
+  ledger: (key: string): string => `learnt.ledger.${key}`,
+  bookmark: 'learnt.bookmark',
   stepPending: 'step.pending',
 } as const;
 
@@ -98,6 +101,7 @@ export function streamPlans({ activeRuns, intakeBytes }: Capacity): StreamPlan[]
       },
       kept(STREAMS.private(role), `private.${role}.>`, 'last'),
     ]),
+    kept(STREAMS.learnt, 'learnt.>', 'last'),
   ];
 }
 

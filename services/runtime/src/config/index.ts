@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type CustomCheck, type Diagnostic, UserError } from '@assay/contracts';
+import { type CustomCheck, type Diagnostic, suggestName, UserError } from '@assay/contracts';
 import type { Catalog } from '@assay/contracts/recipes';
 import { TOOL_NAMES } from '@assay/contracts/tools';
 import { loadCustomChecks } from '../custom-checks/index.ts';
@@ -35,7 +35,7 @@ export async function loadConfig(env: Env): Promise<{ config: Config; diagnostic
   const { customChecks, diagnostics } = await loadCustomChecks(env);
   const mcp = loadMcpServers(env);
   diagnostics.push(...mcp.diagnostics, ...(await policyFaults(env)));
-  const { prompts, checkers } = loadPrompts(folders, diagnostics);
+  const { prompts, skills, checkers } = loadPrompts(folders, diagnostics);
   const names = {
     tools: TOOL_NAMES,
     mcpServers: mcp.servers.map(({ name }) => name),
@@ -45,7 +45,17 @@ export async function loadConfig(env: Env): Promise<{ config: Config; diagnostic
     models: loadModels(folders, diagnostics),
   };
   const recipes = loadRecipes(folders, names, diagnostics);
-  const catalog = { recipes, prompts, checkers, customChecks: names.customChecks };
+  const known = recipes.map(({ name }) => name);
+  // A recipe with a fault of its own is missing from the list, and that fault comes first.
+  for (const { recipe, at } of diagnostics.length > 0
+    ? []
+    : skills.filter(({ recipe }) => !known.includes(recipe)))
+    diagnostics.push({
+      ...at,
+      message: `unknown recipe "${recipe}"`,
+      suggestion: suggestName(recipe, known),
+    });
+  const catalog = { recipes, prompts, skills, checkers, customChecks: names.customChecks };
   return {
     config: { catalog, customChecks, mcpServers: names.mcpServers },
     diagnostics: inFileOrder(diagnostics),

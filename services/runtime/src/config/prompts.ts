@@ -1,5 +1,5 @@
 import { type Checker, type Diagnostic, suggestName } from '@assay/contracts';
-import { PROMPT_IDS } from '@assay/contracts/prompts';
+import { PROMPT_IDS, SKILL_PREFIX } from '@assay/contracts/prompts';
 import { type Prompt, parsePrompt } from '@assay/contracts/prompts/file';
 import { SURFACES } from '@assay/machines/panel';
 import { loadLayers } from './layers.ts';
@@ -23,6 +23,7 @@ export function loadPrompts(folders: string[], diagnostics: Diagnostic[]) {
   );
   for (const { id, item, at } of found) {
     if (item.checker || item.id.startsWith('checker-') || PROMPT_IDS.some((known) => known === id)) continue;
+    if (id.startsWith(SKILL_PREFIX) || item.recipe !== undefined) continue;
     const suggestion = suggestName(id, PROMPT_IDS);
     diagnostics.push({ ...at, message: `no run uses a prompt with the id "${id}"`, suggestion });
   }
@@ -31,6 +32,9 @@ export function loadPrompts(folders: string[], diagnostics: Diagnostic[]) {
   );
   return {
     prompts: Object.fromEntries(found.map(({ id, item }) => [id, item.body])),
+    skills: found.flatMap(({ id, item: { recipe }, at }) =>
+      recipe === undefined ? [] : [{ id, recipe, at }],
+    ),
     checkers: checkers.sort((one, other) => runsAlways(other) - runsAlways(one)),
   };
 }

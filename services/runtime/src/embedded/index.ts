@@ -66,6 +66,10 @@ export class EmbeddedRun {
     this.#run = this.#reported(admit(admission, moment()));
   }
 
+  get context(): Run['context'] {
+    return this.#run.context;
+  }
+
   /** Goes on until the run ends or waits for a person. */
   async settle(): Promise<Result> {
     for (;;) {

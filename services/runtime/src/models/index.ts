@@ -1,3 +1,4 @@
+export { type Embedder, openEmbedder } from './embeddings.ts';
 export { isLocalModel, type ModelRole, modelNameFor } from './names.ts';
 export { modelProblems, openModels } from './open.ts';
 export type { Models } from './port.ts';

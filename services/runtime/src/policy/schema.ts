@@ -15,6 +15,11 @@ action "model.call" appliesTo {
   resource: Model,
   context: { recipe: String, agent: String, approved: Bool }
 };
+action "lesson.write" appliesTo {
+  principal: Role,
+  resource: Recipe,
+  context: { recipe: String, source: String, approved: Bool }
+};
 action "tool.call" appliesTo {
   principal: Role,
   resource: Tool,

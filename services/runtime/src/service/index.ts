@@ -1,2 +1,3 @@
 export * from './clock.ts';
+export { deskOf } from './desk.ts';
 export * from './process.ts';

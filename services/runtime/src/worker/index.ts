@@ -1,2 +1,3 @@
+export { lessonsFor } from './lessons.ts';
 export * from './models.ts';
 export * from './worker.ts';

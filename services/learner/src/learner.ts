@@ -1,0 +1,122 @@
+import { Ledger, type Lesson } from '@assay/contracts';
+import { emptyLedger, enterRun, fixesIn } from '@assay/machines/learning';
+import {
+  INSIDE,
+  jsonOf,
+  jsonPacket,
+  ledgerSubject,
+  readLedger,
+  STREAMS,
+  StoreConflict,
+} from '@assay/runtime/bus';
+import type { Chassis } from '@assay/runtime/service';
+import { z } from 'zod';
+import { recordsAfter } from './finished-runs.ts';
+import { permitted } from './permit.ts';
+
+const RUNS_AT_A_TIME = 500;
+/** Where the tasks that were refused before routing are counted. No recipe can have this name. */
+const NO_RECIPE = '(none)';
+
+const Bookmark = z.object({ v: z.literal(1), seq: z.int() });
+
+interface Opened {
+  ledger: Ledger;
+  seq: number;
+}
+
+/** Keeps the ledgers. Any number of copies may: a write on a stale read fails, and its work is done again. */
+export class Learner {
+  readonly #chassis: Chassis;
+  #turn: Promise<unknown> = Promise.resolve();
+  /** How far this copy knows the store to have been read. */
+  #readSeq = 0;
+
+  constructor(chassis: Chassis) {
+    this.#chassis = chassis;
+  }
+
+  /** Enters the next finished runs. True when more may be waiting. */
+  readOn(): Promise<boolean> {
+    return this.#inTurn(async () => {
+      const { lastSeq } = await this.#chassis.bus.extent(STREAMS.runs);
+      return lastSeq > this.#readSeq && this.#enterNext();
+    });
+  }
+
+  async ledgers(): Promise<Ledger[]> {
+    const latest = new Map<string, Ledger>();
+    for await (const { subject, body } of this.#chassis.bus.scan(STREAMS.learnt, {
+      subject: INSIDE.ledger('*'),
+    }))
+      latest.set(subject, Ledger.parse(jsonOf(body)));
+    return [...latest.values()].sort((one, other) => (one.stats.recipe < other.stats.recipe ? -1 : 1));
+  }
+
+  /** False when there is no such lesson. */
+  forget(id: string): Promise<boolean> {
+    return this.#dropWhere(async (lesson) => lesson.id === id);
+  }
+
+  /** A lesson holds words of one run, and so must not outlive it. */
+  forgetErased(): Promise<boolean> {
+    return this.#dropWhere(
+      async ({ origin: { seq } }) => !(await this.#chassis.bus.read(STREAMS.runs, { seq })),
+    );
+  }
+
+  #inTurn<Value>(work: () => Promise<Value>): Promise<Value> {
+    const again = (error: unknown): Promise<Value> =>
+      error instanceof StoreConflict ? work().catch(again) : Promise.reject(error);
+    const result = this.#turn.then(work).catch(again);
+    this.#turn = result.catch(() => {});
+    return result;
+  }
+
+  async #open(recipe: string): Promise<Opened> {
+    return (await readLedger(this.#chassis.bus, recipe)) ?? { ledger: emptyLedger(recipe), seq: 0 };
+  }
+
+  async #save({ ledger, seq }: Opened): Promise<void> {
+    await this.#chassis.bus.store(ledgerSubject(ledger.stats.recipe), jsonPacket(ledger), { expectSeq: seq });
+  }
+
+  /** The ledgers are written before the bookmark. After a crash between the two, they skip what they have counted. */
+  async #enterNext(): Promise<boolean> {
+    const { bus } = this.#chassis;
+    const marked = await bus.read(STREAMS.learnt, { subject: INSIDE.bookmark });
+    const from = marked ? Bookmark.parse(jsonOf(marked.body)).seq : 0;
+    const opened = new Map<string, Opened>();
+    let [reached, runs] = [from, 0];
+    for await (const { seq, run } of recordsAfter(this.#chassis, from)) {
+      reached = seq;
+      if (!run) continue;
+      const { context } = run;
+      const recipe = context?.plan.recipe ?? NO_RECIPE;
+      const open = opened.get(recipe) ?? (await this.#open(recipe));
+      const isNew = context && seq > open.ledger.throughSeq;
+      const fixes = isNew ? await permitted(this.#chassis, context, seq, fixesIn(context)) : [];
+      opened.set(recipe, { ...open, ledger: enterRun(open.ledger, run, fixes) });
+      if (++runs === RUNS_AT_A_TIME) break;
+    }
+    for (const open of opened.values()) await this.#save(open);
+    if (runs > 0) await bus.store(INSIDE.bookmark, jsonPacket({ v: 1, seq: reached }));
+    this.#readSeq = reached;
+    return runs === RUNS_AT_A_TIME;
+  }
+
+  #dropWhere(isUnwanted: (lesson: Lesson) => Promise<boolean>): Promise<boolean> {
+    return this.#inTurn(async () => {
+      let dropped = false;
+      for (const { stats } of (await this.ledgers()).filter(({ lessons }) => lessons.length > 0)) {
+        const { ledger, seq } = await this.#open(stats.recipe);
+        const lessons: Lesson[] = [];
+        for (const lesson of ledger.lessons) if (!(await isUnwanted(lesson))) lessons.push(lesson);
+        if (lessons.length === ledger.lessons.length) continue;
+        await this.#save({ ledger: { ...ledger, lessons }, seq });
+        dropped = true;
+      }
+      return dropped;
+    });
+  }
+}

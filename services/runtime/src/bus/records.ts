@@ -1,0 +1,17 @@
+import { Ledger, RunSummary } from '@assay/contracts';
+import { sha256 } from './parcels.ts';
+import { type Bus, jsonOf, type Packet } from './port.ts';
+import { INSIDE, STREAMS } from './topology.ts';
+
+export const SUMMARY_HEADER = 'Assay-Summary';
+
+/** A run's summary travels in a header, so that listing runs reads no drafts. */
+export const summaryIn = ({ headers }: Packet): RunSummary | undefined =>
+  RunSummary.safeParse(jsonOf(Buffer.from(headers[SUMMARY_HEADER] ?? '', 'base64'))).data;
+
+export const ledgerSubject = (recipe: string): string => INSIDE.ledger(sha256(recipe));
+
+export async function readLedger(bus: Bus, recipe: string): Promise<{ ledger: Ledger; seq: number } | null> {
+  const stored = await bus.read(STREAMS.learnt, { subject: ledgerSubject(recipe) });
+  return stored && { ledger: Ledger.parse(jsonOf(stored.body)), seq: stored.seq };
+}
