@@ -64,7 +64,11 @@ export class ComposeSite {
 
   end = (name, signal) =>
     docker(...(signal === 'SIGKILL' ? ['kill'] : ['stop', '-t', '60']), this.#container(name));
-  pause = (name) => docker('pause', this.#container(name));
+  /** On a busy machine, the kernel may not freeze it in the time that Docker allows. */
+  pause = (name, tries = 10) =>
+    docker('pause', this.#container(name)).catch((error) =>
+      tries > 1 ? this.pause(name, tries - 1) : Promise.reject(error),
+    );
   resume = (name) => docker('unpause', this.#container(name));
 
   async stop({ keepLogs }) {
