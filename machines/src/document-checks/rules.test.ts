@@ -163,6 +163,15 @@ it('follows references through local files, and leaves remote ones alone', () =>
   expect(found(referring('https://schemas.invalid/a.json'))).toEqual([]);
 });
 
+it('places an operation id that another file has too where a repair can reach it', () => {
+  const get =
+    '{ get: { operationId: same, responses: { 200: { description: A }, 404: { description: B } } } }';
+  const work = `openapi: 3.1.0\ninfo: { title: A, version: '1' }\npaths:\n  /a: ${get}\n  /b: { $ref: b.yaml }\n`;
+  expect(found(work, { files: { 'b.yaml': `# b\n${get}` } })).toEqual([
+    'unique-operation-ids /paths/~1a/get/operationId',
+  ]);
+});
+
 it('does not call a schema unused when a misspelt reference meant it', () => {
   expect(found(base.replace("schemas/Pet'", "schemas/Pets'"))).toEqual([
     `references-resolve ${MEDIA}/schema/$ref`,

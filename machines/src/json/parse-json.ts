@@ -20,6 +20,7 @@ export const tooDeep = (offset: number): SyntaxFault =>
 
 /** Strict JSON. Throws a SyntaxFault. */
 export function parseJson(text: string): Node {
+  if (text.trim() === '') throw new SyntaxFault('it is empty', 0);
   const open: { node: Node; children: Map<Key, Node> }[] = [];
   let root = nodeOf('scalar', 0, 0);
   let key = { name: '', from: 0, keyEnd: 0 };

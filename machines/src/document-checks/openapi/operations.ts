@@ -70,7 +70,9 @@ const titleOf = ({ file, path, field }: Part): string =>
 
 export function uniqueOperationIds(subject: Subject): Fault[] {
   const owners = new Map<string, Part>();
-  return surveyOf(subject).parts.flatMap((part) => {
+  // Other files are never repaired, so an id is theirs and the fault is this document's.
+  const parts = surveyOf(subject).parts.toSorted((one, other) => Number(!one.file) - Number(!other.file));
+  return parts.flatMap((part) => {
     const id = part.value.operationId;
     if (part.kind !== 'operation' || typeof id !== 'string') return [];
     const owner = owners.get(id);
