@@ -22,7 +22,7 @@ export interface CheckOptions {
   waive?: string[];
 }
 
-function readSchema(file: string): Brief['schema'] {
+export function readSchema(file: string): Brief['schema'] {
   const document = openDocument(readTextFile(file));
   if (!document.root) throw new UserError(`Cannot use the schema ${file}. ${describeFault(document)}`);
   const problem = schemaProblem(document.value);

@@ -1,6 +1,5 @@
-import { messageOf, type Rigor, type Task, UserError } from '@assay/contracts';
+import { type Rigor, type Task, UserError } from '@assay/contracts';
 import { readTextFile } from '@assay/runtime/files';
-import { parse } from 'yaml';
 
 export interface PanelFlags {
   /** false leaves out the project's own test command. */
@@ -31,14 +30,8 @@ export interface RunFlags extends PanelFlags {
 const given = <Fields extends object>(fields: Fields): Partial<Fields> =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Partial<Fields>;
 
-function readSchema(file: string): Task['schema'] {
-  const text = readTextFile(file);
-  try {
-    return parse(text);
-  } catch (error) {
-    throw new UserError(`${file} is neither JSON nor YAML: ${messageOf(error).split('\n')[0]} Correct it.`);
-  }
-}
+const readSchema = async (file: string): Promise<Task['schema']> =>
+  (await import('../documents/check-files.ts')).readSchema(file);
 
 async function draftFields(file: string | undefined): Promise<Partial<Task>> {
   if (file === undefined) return {};
@@ -59,7 +52,7 @@ export async function overridesOf(flags: RunFlags): Promise<Partial<Task>> {
     ...{ id, recipe, maxRevisions, waive, fixWarnings, rigor },
     ...(await draftFields(flags.draft)),
     input: flags.input && readTextFile(flags.input),
-    schema: flags.schema === undefined ? undefined : readSchema(flags.schema),
+    schema: flags.schema === undefined ? undefined : await readSchema(flags.schema),
     panel: (add || veto) && { add, veto },
   });
 }

@@ -14,6 +14,7 @@ import type { Tone } from './terminal.ts';
 export type Line = [text: string, tone?: Tone];
 
 const MOST_FINDINGS = 20;
+const MOST_DISCARDS = 3;
 const LINE_CHARS = 300;
 const MODES = { first: 'drafted', given: 'your draft', edit: 'edited', afresh: 'rewritten afresh' } as const;
 const VERDICT_TONES = { pass: 'green', issues: 'yellow', fail: 'red' } as const;
@@ -38,10 +39,21 @@ function findingLines(findings: Finding[], count = findings.length): Line[] {
       evidence && finding.source !== 'check' ? [[`     "${excerpt(evidence, 120)}"`, 'dim']] : [];
     return [[`${head}: ${excerpt(description, LINE_CHARS)}`, disputed ? 'dim' : undefined], ...quote];
   });
-  return count > shown.length
-    ? [...lines, [`  and ${count - shown.length} more, listed by --json`, 'dim']]
-    : lines;
+  const rest = count - shown.length;
+  if (rest <= 0) return lines;
+  const others =
+    shown.length > 0 ? `and ${rest} more` : `${plural(rest, 'warning')} that your draft already had`;
+  return [...lines, [`  ${others}, listed by --json`, 'dim']];
 }
+
+/** Without these, a repair that the locks undid looks like one that the model never made. */
+const discardLines = ({ trail }: Result): Line[] =>
+  trail.flatMap(({ revision, discarded = [] }): Line[] => {
+    const lines = discarded
+      .slice(0, MOST_DISCARDS)
+      .map((change): Line => [`  discarded in round ${revision}: ${excerpt(change, LINE_CHARS)}`, 'dim']);
+    return discarded.length > MOST_DISCARDS ? [...lines, ['  and more, listed by --json', 'dim']] : lines;
+  });
 
 export const panelLines = ({ checkers, leftOut, provisional }: PanelSelection): Line[] => [
   [provisional ? '  panel, until there is a diff:' : '  panel:', 'dim'],
@@ -149,6 +161,7 @@ export function resultLines(result: Result, env: Env): Line[] {
     headline(result),
     ...(status === 'accepted' ? [] : [[summary] satisfies Line]),
     ...findingLines(findings),
+    ...discardLines(result),
     ...warnings.map(({ code, message }): Line => [`warning ${code}: ${message}`, 'yellow']),
     ...(result.lessons?.length ? [[`lessons: ${result.lessons.join(', ')}`, 'dim'] satisfies Line] : []),
     ...waitLines(result),
