@@ -72,7 +72,7 @@ export function meterPorts(
   { bus, clock, env }: Chassis,
   modelFor: ModelFor,
   { role, signal, span }: JobScope,
-  giveUpIfLost: () => void,
+  giveUpIfLost: () => Promise<void>,
 ): MeterPorts {
   const describe: MeterPorts['describe'] = (chosen) => unlessAborted(modelFor(chosen).describe(), signal);
   return {
@@ -108,7 +108,7 @@ export function meterPorts(
         ? await bus.request(INSIDE.permit(role), packet, PERMIT_TIMEOUT_MS)
         : 'silent';
       const permit = typeof reply === 'string' ? undefined : Permit.safeParse(jsonOf(reply.body)).data;
-      giveUpIfLost();
+      await giveUpIfLost();
       signal.throwIfAborted();
       if (permit) return permit;
       const pong =

@@ -28,9 +28,11 @@ export const MOST_ATTEMPTS = 20;
 const REMEMBERED_JOBS = 4096;
 const STORE_AGAIN_MS = 500;
 const PENDING_TIMEOUT_MS = 1000;
+/** How long the word that a job still needs doing is good for. */
+const PENDING_FRESH_MS = 500;
 const HAND_BACK: Settlement = { retryInMs: 0 };
 const LOOK_AGAIN: Settlement = { retryInMs: 1000 };
-const CANCELLED = new Error('The run has ended.');
+const CANCELLED = new Error('Its run no longer needs this job.');
 const LEASE_LOST = new Error('Another copy may have this job.');
 const STOPPING = new Error('The service is stopping.');
 
@@ -53,6 +55,8 @@ interface InHand {
   settled: Promise<Settlement>;
   /** The newest, whose lease is the one that counts. */
   delivery: Delivery;
+  /** When it was last asked whether it still needs doing. */
+  askedAtMs: number;
 }
 
 const failure = (message: string): Outcome => ({ type: 'stopped', stop: { code: 'internal', message } });
@@ -87,13 +91,14 @@ class JobTaker {
     }
 
     const abort = new AbortController();
+    const askedAtMs = this.#chassis.clock.nowMs();
     const settled = this.#work(delivery, { runId, token }, abort.signal)
       .catch((error: unknown) => {
         if (!abort.signal.aborted) throw error;
         return abort.signal.reason === CANCELLED ? 'ack' : HAND_BACK;
       })
       .finally(() => this.#inHand.delete(token));
-    this.#inHand.set(token, { abort, settled, delivery });
+    this.#inHand.set(token, { abort, settled, delivery, askedAtMs });
     return settled;
   }
 
@@ -123,9 +128,15 @@ class JobTaker {
   }
 
   /** After a pause or an outage, the job may be with another copy, which would pay for the same call. */
-  #giveUpIfLost(token: string): void {
+  async #giveUpIfLost({ runId, token }: Address): Promise<void> {
     const job = this.#inHand.get(token);
-    if (job?.delivery.isHeld?.() === false) job.abort.abort(LEASE_LOST);
+    if (!job) return;
+    const nowMs = this.#chassis.clock.nowMs();
+    if (job.delivery.attempt > 1 && nowMs - job.askedAtMs > PENDING_FRESH_MS) {
+      job.askedAtMs = nowMs;
+      if (!(await this.#mayBePending({ runId, token }))) job.abort.abort(CANCELLED);
+    }
+    if (job.delivery.isHeld?.() === false) job.abort.abort(LEASE_LOST);
   }
 
   /** The last holder may have answered before it died. With nobody to say so, the work is done again. */
@@ -146,7 +157,7 @@ class JobTaker {
     const about = { run: job.runId, trace_id: scope.span.traceId, step: job.step };
     const meter = new JobMeter(
       job,
-      meterPorts(this.#chassis, modelFor, scope, () => this.#giveUpIfLost(job.token)),
+      meterPorts(this.#chassis, modelFor, scope, () => this.#giveUpIfLost(job)),
     );
     try {
       const outcome = await perform(
