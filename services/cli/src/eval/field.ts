@@ -44,12 +44,12 @@ export class Field {
           done.set(item, await work(item));
           failuresInARow = 0;
         } catch (error) {
-          if (!(error instanceof NotRun)) fatal ??= { error };
-          else this.leftOut.set(item, error.message);
-          if (
-            error instanceof NotRun &&
-            (++failuresInARow >= MOST_FAILURES_IN_A_ROW || this.items.length === 0)
-          )
+          if (!(error instanceof NotRun)) {
+            fatal ??= { error };
+            return;
+          }
+          this.leftOut.set(item, error.message);
+          if (++failuresInARow >= MOST_FAILURES_IN_A_ROW || this.items.length === 0)
             fatal ??= { error: new UserError(`The tasks cannot be run. ${error.message}`, 1) };
         }
         this.#watcher.step();
