@@ -15,8 +15,8 @@ import { judge } from './verdict.ts';
 const TASKS_A_CYCLE = 1000;
 const SLOW_TASKS = 4;
 const ASKED_SHARE = 0.1;
-/** With the faults over, a run that shows no progress for this long is stuck. */
-const STUCK_MS = 60_000;
+/** With the faults over, a run that shows no progress for this long is stuck. It outlasts the duplicate window. */
+const STUCK_MS = 150_000;
 
 const flags = readFlags({ tasks: 2000, seed: randomInt(1, 2 ** 31), cluster: false, compose: false });
 const site = flags.compose
