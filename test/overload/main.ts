@@ -16,7 +16,7 @@ const MOST_GROWTH = 1.2;
 const MOST_OVERTAKEN = 512;
 const STUCK_MS = 60_000;
 
-const flags = readFlags({ tasks: 50_000, seconds: 60, drain: false });
+const flags = readFlags({ tasks: 50_000, seconds: 180, drain: false });
 const site = new NativeSite({ nodes: 1, copies: 1 });
 const services = Object.values(site.services).flat();
 const watched = [...services, ...site.brokers, 'model'];
