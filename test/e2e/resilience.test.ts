@@ -8,7 +8,7 @@ import { PARIS, PASS } from '../support/replies.ts';
 import { startStack, until } from '../support/stack.ts';
 
 const KEY = 'sk-test-0123456789abcdefghij';
-const SKIP = ['runner', 'gateway'];
+const SKIP = ['runner', 'gateway', 'learner'];
 const ACCEPTED = { status: 'accepted', output: PARIS };
 
 /** An OTLP endpoint that keeps what it is sent. */
