@@ -1,5 +1,6 @@
 import type { Bench } from './bench.ts';
 import { type Spent, tokensOf, total } from './session.ts';
+import type { SetOptions } from './set.ts';
 import { type Difference, differenceOf, type Rate, rateOf } from './statistics.ts';
 import { type Attempt, LOOP, ONE_SHOT, type Strategy } from './strategies.ts';
 
@@ -29,7 +30,7 @@ export interface Report {
   set: string;
   recipes: string[];
   models: Bench['models'];
-  options: object;
+  options: Omit<SetOptions, 'scorer' | 'recipe'> & { maxReply?: number };
   tasks: number;
   strategies: StrategyReport[];
   /** Of the first drafts that the critic reviewed: the wrong ones that it blocked, and the right ones. */

@@ -20,8 +20,13 @@ export const rateText = ({ count, of, low, high }: Rate): string =>
 export const leadText = ({ difference, low, high }: Difference): string =>
   `${points(difference)} (${points(low)} to ${points(high)})`;
 
-export const titleOf = ({ set, tasks, recipes }: Report): string =>
-  `${set}: ${plural(tasks, 'task')}, recipe ${recipes.join(', ')}`;
+export function titleOf({ set, tasks, recipes, options }: Report): string {
+  const without = [
+    options.ignoreChecks && ", without the tasks' checks",
+    options.ignoreCritic && ', without its critic',
+  ];
+  return `${set}: ${plural(tasks, 'task')}, recipe ${recipes.join(', ')}${without.filter(Boolean).join('')}`;
+}
 
 export const modelsText = ({ models }: Report): string =>
   Object.entries(models)
