@@ -9,6 +9,8 @@ import { CALLS_A_TASK } from './task.mjs';
 const USAGE =
   'Usage: npm run bench -- [peers] [slow] [growth] [start] [--rounds N] [--seconds N] [--only assay,restate,…]';
 const SYSTEMS = { assay, langgraph, restate, jetstream };
+/** Counted in tasks, since that is what brings a JavaScript process up to speed. */
+const WARM_UP_TASKS = 4000;
 const ALONE_A_ROUND = 60;
 const SLOW = { runs: 1000, callMs: 2000 };
 const STORED = [1000, 10_000, 50_000];
@@ -27,7 +29,7 @@ async function peers({ rounds, seconds, only }) {
   await withModel(0, async (start) => {
     const systems = [];
     for (const name of only) systems.push({ name, ...(await start(SYSTEMS[name])), busy: [], alone: [] });
-    for (const system of systems) await load(system, AT_ONCE, { seconds: seconds * 2 });
+    for (const system of systems) await load(system, AT_ONCE, { tasks: WARM_UP_TASKS });
     for (let round = 1; round <= rounds; round++) {
       console.error(`Round ${round} of ${rounds}`);
       for (const system of systems) {
