@@ -3,13 +3,13 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { natsBus, provision } from '@assay/runtime/broker';
+import { SILENT } from '@assay/runtime/telemetry';
 import { connect } from '@nats-io/transport-node';
 import { tempFolder } from '../support/stack.ts';
 import { MemoryBroker } from './memory-broker.ts';
 import { memoryBus } from './memory-bus.ts';
 import { Host, Timeline } from './time.ts';
 
-const SILENT_LOG = { debug() {}, info() {}, warn() {}, error() {} };
 const PATIENCE_MS = 60_000;
 
 const withUntil = (site) => ({
@@ -70,7 +70,7 @@ export async function onNats(capacity, story) {
         async connect() {
           const connection = await connect({ servers });
           if (connections.size === 0) await provision(connection, capacity);
-          const bus = await natsBus(connection, '_INBOX', SILENT_LOG);
+          const bus = await natsBus(connection, '_INBOX', SILENT);
           connections.set(bus, connection);
           return bus;
         },

@@ -1,6 +1,6 @@
-import { type Critique, type CritiqueFinding, LIMITS, Severity, Verdict } from '@assay/contracts';
+import { type Critique, type CritiqueFinding, isRecord, LIMITS, Severity, Verdict } from '@assay/contracts';
 import { z } from 'zod';
-import { type Decoded, decodeJson, isRecord } from './json.ts';
+import { type Decoded, decodeJson } from './json.ts';
 
 /** Findings are stored, and shown to the drafter, so a rambling field is cut. */
 const MAX_FIELD_CHARS = 4000;

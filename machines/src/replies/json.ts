@@ -1,4 +1,4 @@
-import { excerpt } from '@assay/contracts';
+import { excerpt, isRecord } from '@assay/contracts';
 import type { z } from 'zod';
 import { occurrences } from '../text/index.ts';
 import { type Candidate, objectsIn } from './objects.ts';
@@ -12,9 +12,6 @@ const MAX_ISSUES = 5;
 const SEVERAL = 'The reply holds more than one JSON object. Reply with exactly one.';
 
 const refuse = (problem: string): Decoded<never> => ({ ok: false, problem });
-
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 function describeIssue(issue: z.core.$ZodIssue): string {
   const path = issue.path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');

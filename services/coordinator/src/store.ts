@@ -4,6 +4,7 @@ import {
   INSIDE,
   isPlain,
   isShelved,
+  isUnfinished,
   type Packet,
   pack,
   SHELVES,
@@ -60,8 +61,7 @@ export class RunStore {
     const stored = await this.#read(id);
     if (this.#cache.get(id)?.seq !== stored?.seq) this.#cache.delete(id);
     if (!stored) return null;
-    const status = summaryIn(stored)?.status;
-    const shelf = status === 'running' || status === 'waiting' ? SHELVES.working(id) : SHELVES.final(id);
+    const shelf = isUnfinished(summaryIn(stored)) ? SHELVES.working(id) : SHELVES.final(id);
     const parsed = RunRecord.safeParse(await unpack(this.#bus, shelf, stored));
     if (parsed.success) return { record: parsed.data, seq: stored.seq };
     // A run that has just ended or been erased takes the chunks of its earlier entry with it.

@@ -1,5 +1,13 @@
 import { type Done, messageOf, type Refusal, refusal, SUBJECTS, WORKERS } from '@assay/contracts';
-import { clearShelf, INSIDE, SHELVES, STREAMS, type Stoppable, summaryIn } from '@assay/runtime/bus';
+import {
+  clearShelf,
+  INSIDE,
+  isUnfinished,
+  SHELVES,
+  STREAMS,
+  type Stoppable,
+  summaryIn,
+} from '@assay/runtime/bus';
 import { numberSetting } from '@assay/runtime/settings';
 import { notFound } from './lookup.ts';
 import type { Runs } from './runs.ts';
@@ -42,8 +50,7 @@ async function sweepRuns(runs: Runs, beforeMs: number, signal: AbortSignal): Pro
   })) {
     if (stored.storedAtMs >= beforeMs || signal.aborted) return;
     const summary = summaryIn(stored);
-    if (summary && summary.status !== 'running' && summary.status !== 'waiting')
-      await erase(runs, summary.id);
+    if (summary && !isUnfinished(summary)) await erase(runs, summary.id);
   }
 }
 

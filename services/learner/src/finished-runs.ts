@@ -1,6 +1,6 @@
 import { RunRecord } from '@assay/contracts';
 import type { FinishedRun } from '@assay/machines/learning';
-import { INSIDE, SHELVES, STREAMS, summaryIn, unpack } from '@assay/runtime/bus';
+import { INSIDE, isUnfinished, SHELVES, STREAMS, summaryIn, unpack } from '@assay/runtime/bus';
 import type { Chassis } from '@assay/runtime/service';
 
 /** A record can be most of a megabyte, and the broker drops a reader that has too much on its way. */
@@ -19,7 +19,7 @@ export async function* recordsAfter(
   for await (const stored of bus.scan(STREAMS.runs, range)) {
     const { seq } = stored;
     const summary = summaryIn(stored);
-    if (!summary || summary.status === 'running' || summary.status === 'waiting') {
+    if (!summary || isUnfinished(summary)) {
       yield { seq, run: null };
       continue;
     }

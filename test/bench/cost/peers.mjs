@@ -4,12 +4,15 @@ import { chownSync, existsSync, readdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Pool } from 'undici';
-import { freePort, here } from './processes.mjs';
+import { claimPort } from '../../../services/cli/dist/stack/claim.js';
+import { here } from './processes.mjs';
 import { GOAL } from './task.mjs';
 
 const DEBIAN_POSTGRES = '/usr/lib/postgresql';
 const NOBODY = 65_534;
 const JSON_BODY = { 'content-type': 'application/json' };
+
+const freePort = () => claimPort(0, '127.0.0.1', '');
 
 export function installPeers() {
   if (existsSync(here('peers/node_modules'))) return;

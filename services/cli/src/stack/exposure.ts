@@ -1,11 +1,8 @@
-import { isIP } from 'node:net';
 import { UserError } from '@assay/contracts';
 import { listenAddress } from '@assay/gateway/operator';
 import type { Env } from '@assay/runtime/files';
 import { switchSetting, textSetting } from '@assay/runtime/settings';
-
-const isLoopback = (host: string): boolean =>
-  host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
+import { isLoopback } from './setup.ts';
 
 /**
  * An open gateway must be reachable only from this machine. One that runs alone may be in a container,

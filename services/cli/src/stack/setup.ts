@@ -21,7 +21,7 @@ const MEBIBYTE = 1024 * 1024;
 const RUNS_PER_MODEL_SLOT = 4;
 const LEAST_ACTIVE_RUNS = 16;
 
-const isLoopback = (host: string): boolean =>
+export const isLoopback = (host: string): boolean =>
   host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
 
 /** Where the ports are reachable, and whether clients without credentials may submit tasks there. */

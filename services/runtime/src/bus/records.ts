@@ -9,6 +9,9 @@ export const SUMMARY_HEADER = 'Assay-Summary';
 export const summaryIn = ({ headers }: Packet): RunSummary | undefined =>
   RunSummary.safeParse(jsonOf(Buffer.from(headers[SUMMARY_HEADER] ?? '', 'base64'))).data;
 
+export const isUnfinished = (summary: RunSummary | undefined): boolean =>
+  summary?.status === 'running' || summary?.status === 'waiting';
+
 export const ledgerSubject = (recipe: string): string => INSIDE.ledger(sha256(recipe));
 
 export async function readLedger(bus: Bus, recipe: string): Promise<{ ledger: Ledger; seq: number } | null> {

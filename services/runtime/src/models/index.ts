@@ -1,5 +1,5 @@
 export { type Embedder, openEmbedder } from './embeddings.ts';
 export { isLocalModel, type ModelRole, modelNameFor } from './names.ts';
 export { modelProblems, openModels } from './open.ts';
-export type { Models } from './port.ts';
+export { type Models, unlessAborted } from './port.ts';
 export { MODEL_KEY_VARIABLES } from './secrets.ts';

@@ -16,3 +16,13 @@ export const unsent = (failure: ModelFailure): ModelOutcome => ({
   failure,
   cost: { inputTokens: 0, outputTokens: 0, usd: 0, ms: 0 },
 });
+
+/** Waiting for a model, which may still be downloading, must not outlast whoever waits. */
+export function unlessAborted<Value>(pending: Promise<Value>, signal: AbortSignal): Promise<Value> {
+  signal.throwIfAborted();
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    signal.addEventListener('abort', abort, { once: true });
+    pending.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}

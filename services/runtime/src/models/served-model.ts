@@ -11,7 +11,7 @@ import {
 import type { Endpoint } from './endpoint.ts';
 import { diagnose } from './failures.ts';
 import { isSmall } from './names.ts';
-import { CANCELLED, unsent } from './port.ts';
+import { CANCELLED, unlessAborted, unsent } from './port.ts';
 import { type Tariff, tariffOf } from './prices.ts';
 import { Quirks, type WireRequest } from './quirks.ts';
 import type { Stated } from './settings.ts';
@@ -21,14 +21,6 @@ import type { Generation, Usage, Wire } from './wire.ts';
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 type Limits = Parameters<Model['call']>[1];
-
-function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    signal.addEventListener('abort', abort, { once: true });
-    promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
-}
 
 const reported = (tokens = 0): number | undefined => (tokens > 0 ? Math.ceil(tokens) : undefined);
 

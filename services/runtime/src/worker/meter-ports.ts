@@ -8,6 +8,7 @@ import {
 } from '@assay/contracts';
 import type { MeterPorts } from '@assay/machines/calling';
 import { EMPTY, INSIDE, jsonOf, jsonPacket } from '../bus/index.ts';
+import { unlessAborted } from '../models/index.ts';
 import type { Chassis } from '../service/index.ts';
 import { switchSetting } from '../settings/index.ts';
 import {
@@ -56,16 +57,6 @@ function describeCall(span: Span, request: ModelRequest, outcome: ModelOutcome, 
       'gen_ai.output.messages',
       asParts([{ role: 'assistant', content: outcome.reply.text }]),
     );
-}
-
-/** Waiting for a model that is still downloading must not outlast the job. */
-function unlessAborted<Value>(pending: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  signal.throwIfAborted();
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener('abort', abort, { once: true });
-    pending.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
 }
 
 export function meterPorts(
