@@ -227,7 +227,9 @@ test.skipIf(!hasBubblewrap)(
       { right: false, accepted: true },
     ]);
     expect(byId(set.report())['one-shot']).toMatchObject({ right: { count: 0 }, tokensPerRight: null });
-    expect(model.requests.filter(({ text }) => !text.includes('echo 0') || text.includes('42'))).toEqual([]);
+    expect(model.requests.filter(({ text }) => text.includes('42'))).toEqual([]);
+    // The loop's two revisions, and then best-of-N's first two samples.
+    expect(model.requests.map(({ text }) => text.includes('echo 0'))).toEqual([true, true, false, false]);
   },
 );
 

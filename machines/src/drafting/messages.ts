@@ -17,11 +17,13 @@ import {
   findingsThatFit,
   inputOf,
   listed,
+  paragraphs,
   promptOf,
   tagged,
   viewTokens,
 } from '../prompting/index.ts';
 import { taskTokensOf } from '../react/index.ts';
+import { fenced, isSourceFile } from './source-file.ts';
 
 type Repair = NonNullable<DraftJob['repair']>;
 
@@ -139,12 +141,36 @@ function editMessages(job: DraftJob, repair: Repair, model: ModelInfo, artifact:
   return around(pieces[0] ?? '', partial && 'That is only part of it. Leave what you cannot see as it is.');
 }
 
-export const draftMessages = (
+/** Asked to edit a program, a small model hands it back with the bug. Told that it wrote it, it writes another. */
+function rewriteMessages(job: DraftJob, repair: Repair): ChatMessage[] {
+  const problems = problemsIn(job, 'That is wrong:', findingsThatFit(repair.findings).map(findingLine));
+  return [
+    ...conversation(
+      job.plan,
+      [formOf(job, 'draft', 'draft-json'), ...standards(job)],
+      [inputOf(job.brief), job.brief.goal, listed('Requirements:', requirementsOf(job))],
+    ),
+    { role: 'assistant', content: fenced(repair.work) },
+    { role: 'user', content: paragraphs(...problems, 'Write a different solution from scratch.') },
+  ];
+}
+
+/** Only where the checks will say whether the new program is any better, and nobody has asked for something else. */
+const failsItsTests = (job: DraftJob, { findings }: Repair): boolean =>
+  isSourceFile(job.plan) &&
+  !usesTools(job) &&
+  findings.some(({ rule }) => rule.split('#')[0] === 'command') &&
+  findings.every(({ source }) => source === 'check');
+
+export function draftMessages(
   job: DraftJob,
   model: ModelInfo,
   artifact: Artifact,
   lessons: string[] = [],
-): ChatMessage[] =>
-  job.repair && modeOf(job, model) === 'edit'
-    ? editMessages(job, job.repair, model, artifact)
-    : freshMessages(job, lessons);
+): ChatMessage[] {
+  const { repair } = job;
+  if (!repair || modeOf(job, model) !== 'edit') return freshMessages(job, lessons);
+  return model.small && failsItsTests(job, repair)
+    ? rewriteMessages(job, repair)
+    : editMessages(job, repair, model, artifact);
+}

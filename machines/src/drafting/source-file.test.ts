@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isSourceFile, unfenced } from './source-file.ts';
+import { fenced, isSourceFile, unfenced } from './source-file.ts';
 
 const CODE = 'const add = (a, b) =>\n  a + b;';
 
@@ -15,6 +15,7 @@ test('a fence inside a program stays', () => {
   const program = 'def add(a, b):\n    """\n```\nadd(1, 2)\n```\n    """\n    return a + b';
   expect(unfenced(program)).toBe(program);
   expect(unfenced(`\`\`\`\`py\n${program}\n\`\`\`\``)).toBe(program);
+  expect(unfenced(fenced(program))).toBe(program);
 });
 
 test('only work that a command saves as a program is a source file', () => {

@@ -12,6 +12,13 @@ export const isSourceFile = ({ artifact, checks }: Plan): boolean =>
     (check) => check.type === 'command' && check.file !== undefined && !PROSE_FILE.test(check.file),
   );
 
+/** In a fence that the code itself cannot close. */
+export function fenced(code: string): string {
+  const longest = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}\n${code}\n${fence}`;
+}
+
 /**
  * The code in a reply that presents it in a fence, as models do whatever they are told. Of several blocks it is the
  * longest, since the others show usage or output. A fence inside a program, as in a docstring, is left alone.

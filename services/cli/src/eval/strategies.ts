@@ -178,8 +178,9 @@ async function bestOfN({ bench, field, firsts, attempts }: Contest): Promise<Map
     const draw = async (item: Item) => {
       const { session } = of(entries, item);
       const before = tokensOf(session.spent);
-      const given = item.task.draft;
-      const result = await drawn(bench, item, session, given === undefined ? [] : refining(given));
+      // A task's own draft may hold what its goal does not, or only mislead, so it is shown every other time.
+      const shown = sample % 2 === 0 ? undefined : item.task.draft;
+      const result = await drawn(bench, item, session, shown === undefined ? [] : refining(shown));
       left -= tokensOf(session.spent) - before;
       return result;
     };
