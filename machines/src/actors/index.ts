@@ -4,7 +4,34 @@ import {
   createActor,
   type InputFrom,
   type OutputFrom,
+  type PromiseActorLogic,
+  type PromiseSnapshot,
 } from 'xstate';
+
+const SETTLED = 'settled';
+
+/**
+ * XState's `fromPromise`, less the `AbortController` that it builds for every call. That is the costliest part of an
+ * actor, and the ports already end with their job's signal.
+ */
+export function fromAsync<Output, Input>(
+  work: (input: Input) => Promise<Output>,
+): PromiseActorLogic<Output, Input> {
+  type Snapshot = PromiseSnapshot<Output, Input>;
+  return {
+    getInitialSnapshot: (_, input) => ({ status: 'active', output: undefined, error: undefined, input }),
+    start({ input }, { self }) {
+      const settle = (next: Partial<Snapshot>): void => self.send({ type: SETTLED, next });
+      work(input as Input).then(
+        (output) => settle({ status: 'done', output }),
+        (error: unknown) => settle({ status: 'error', error }),
+      );
+    },
+    transition: (snapshot, event) =>
+      event.type === SETTLED ? ({ ...snapshot, ...(event.next as object) } as Snapshot) : snapshot,
+    getPersistedSnapshot: (snapshot) => snapshot,
+  };
+}
 
 /** Runs one actor of `machine` to its final state. A port that throws stops the actor and rejects. */
 export function runToEnd<Machine extends AnyStateMachine>(

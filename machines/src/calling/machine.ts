@@ -7,8 +7,8 @@ import {
   type PermitRequest,
   type Stop,
 } from '@assay/contracts';
-import { assign, fromPromise, setup } from 'xstate';
-import { settled } from '../actors/index.ts';
+import { assign, setup } from 'xstate';
+import { fromAsync, settled } from '../actors/index.ts';
 import type { Asked } from '../ports/index.ts';
 
 export const MOST_FAILURES = 5;
@@ -107,7 +107,7 @@ function afterCall(context: Context, outcome: ModelOutcome): Partial<Context> {
 export const modelCallMachine = setup({
   types: { input: {} as Input, context: {} as Context, output: {} as Asked },
   actors: {
-    authorise: fromPromise<Permit | Stop, Context>(({ input: { request, ports } }) =>
+    authorise: fromAsync(({ request, ports }: Context) =>
       ports.authorise({
         action: 'model.call',
         model: ports.model.name,
@@ -117,10 +117,8 @@ export const modelCallMachine = setup({
         maxOutputTokens: request.maxOutputTokens,
       }),
     ),
-    call: fromPromise<ModelOutcome, Context>(({ input: { request, room, ports } }) =>
-      ports.call({ ...request, maxOutputTokens: room }),
-    ),
-    pause: fromPromise<void, Context>(({ input }) => input.ports.pause(input.pauseMs)),
+    call: fromAsync(({ request, room, ports }: Context) => ports.call({ ...request, maxOutputTokens: room })),
+    pause: fromAsync(({ pauseMs, ports }: Context) => ports.pause(pauseMs)),
   },
 }).createMachine({
   id: 'model-call',

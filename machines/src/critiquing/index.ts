@@ -8,8 +8,8 @@ import {
   type Stop,
   Verdict,
 } from '@assay/contracts';
-import { assign, fromPromise, setup } from 'xstate';
-import { runToEnd } from '../actors/index.ts';
+import { assign, setup } from 'xstate';
+import { fromAsync, runToEnd } from '../actors/index.ts';
 import type { View } from '../artifact/index.ts';
 import { artifactOf } from '../artifacts/index.ts';
 import type { JobMeter } from '../calling/index.ts';
@@ -133,7 +133,7 @@ function outcomeOf({ stop, critiques, unshown }: Context): Outcome {
 /** Judges the work a piece at a time. An unreadable reply gets exactly one retry, which says what was wrong. */
 export const criticMachine = setup({
   types: { input: {} as Input, context: {} as Context, output: {} as Outcome },
-  actors: { ask: fromPromise<Replied, Context>(({ input }) => ask(input)) },
+  actors: { ask: fromAsync(ask) },
 }).createMachine({
   id: 'critic',
   context: ({ input }) => ({ ...input, critiques: [], retry: [], stop: null }),

@@ -8,8 +8,8 @@ import {
   type ModelRequest,
   type Outcome,
 } from '@assay/contracts';
-import { assign, fromPromise, setup } from 'xstate';
-import { runToEnd, settled } from '../actors/index.ts';
+import { assign, setup } from 'xstate';
+import { fromAsync, runToEnd, settled } from '../actors/index.ts';
 import type { Artifact, Reading } from '../artifact/index.ts';
 import { artifactOf } from '../artifacts/index.ts';
 import type { JobMeter } from '../calling/index.ts';
@@ -125,7 +125,7 @@ function afterWriting(context: Context, written: Written): Partial<Context> {
 /** Writes or repairs the work. Its reasoning and its tool calls end here: only the work leaves. */
 export const drafterMachine = setup({
   types: { input: {} as Input, context: {} as Context, output: {} as Outcome },
-  actors: { write: fromPromise<Written, Context>(({ input }) => write(input)) },
+  actors: { write: fromAsync(write) },
 }).createMachine({
   id: 'drafter',
   context: ({ input }) => ({

@@ -1,6 +1,6 @@
 import type { Grant, Permit, PermitRequest, Principal } from '@assay/contracts';
-import { assign, fromPromise, setup } from 'xstate';
-import { runToEnd } from '../actors/index.ts';
+import { assign, setup } from 'xstate';
+import { fromAsync, runToEnd, settled } from '../actors/index.ts';
 import { holdToAllowance } from './ceilings.ts';
 import { type Matter, type Policy, startMatter, useMatter } from './questions.ts';
 
@@ -21,6 +21,8 @@ interface Input {
 }
 interface Context extends Input {
   permit: Permit;
+  /** The session's approvals that have been looked for, by key. Null where there is none. */
+  session: Record<string, Grant | null>;
 }
 
 const deny = (policies: string[], message: string): Permit => ({
@@ -30,7 +32,7 @@ const deny = (policies: string[], message: string): Permit => ({
   message,
 });
 
-async function rule({ role, request, ports }: Input, { question, approval }: Matter): Promise<Permit> {
+function rule({ role, request, ports, session }: Context, { question, approval }: Matter): Permit {
   const ask = (approved: boolean) =>
     ports.policy({ ...question, context: { ...question.context, approved } });
   const plain = ask(false);
@@ -47,7 +49,7 @@ async function rule({ role, request, ports }: Input, { question, approval }: Mat
   const policies = plain.policies.length > 0 ? plain.policies : approved.policies;
   const grant =
     request.grants.findLast(({ key }) => key === approval.callKey || key === approval.kindKey) ??
-    (await ports.sessionGrant(request.recipe, approval.kindKey));
+    session[approval.kindKey];
   if (!grant) return { decision: 'ask', policies, approval: { ...approval, policy: policies.join(', ') } };
   return grant.allow
     ? { decision: 'allow', policies: [...policies, `approved by ${grant.by}`] }
@@ -57,47 +59,55 @@ async function rule({ role, request, ports }: Input, { question, approval }: Mat
       );
 }
 
-/** One decision: may the run go on at all, may it make this call, and can it afford to? */
+/** May the run go on at all, may it make this call, and can it afford to? */
+function ruling(context: Context): Permit {
+  const { role, request, ports } = context;
+  // A lesson is written after its run has ended.
+  if (request.use.action !== 'lesson.write') {
+    const onRun = rule(context, startMatter(role, request, ports.governed));
+    if (onRun.decision !== 'allow') return onRun;
+  }
+  const onUse = rule(context, useMatter(role, request, ports.governed));
+  return onUse.decision === 'allow' ? holdToAllowance(request, onUse.policies) : onUse;
+}
+
+/** The approval that the ruling lacks, unless the session is known to have none. */
+const unsought = ({ permit, session }: Context): string | null =>
+  permit.decision === 'ask' && !Object.hasOwn(session, permit.approval.kindKey)
+    ? permit.approval.kindKey
+    : null;
+
+async function seekGrant(context: Context): Promise<Context['session']> {
+  const { request, ports, session } = context;
+  const key = settled(unsought(context));
+  return { ...session, [key]: await ports.sessionGrant(request.recipe, key) };
+}
+
+/** One decision. A person is asked only for what the session has not approved already. */
 export const governanceMachine = setup({
   types: { input: {} as Input, context: {} as Context, output: {} as Permit },
   actors: {
-    ruleOnRun: fromPromise<Permit, Input>(({ input }) =>
-      rule(input, startMatter(input.role, input.request, input.ports.governed)),
-    ),
-    ruleOnUse: fromPromise<Permit, Input>(({ input }) =>
-      rule(input, useMatter(input.role, input.request, input.ports.governed)),
-    ),
-    record: fromPromise<void, Context>(({ input }) => input.ports.record(input.permit)),
+    seekGrant: fromAsync(seekGrant),
+    record: fromAsync(({ ports, permit }: Context) => ports.record(permit)),
   },
 }).createMachine({
   id: 'governance',
-  context: ({ input }) => ({ ...input, permit: deny([], 'Nothing permitted this.') }),
+  context: ({ input }) => ({ ...input, permit: deny([], 'Nothing permitted this.'), session: {} }),
   output: ({ context }) => context.permit,
-  initial: 'admitting',
+  initial: 'ruling',
   states: {
-    admitting: {
-      // A lesson is written after its run has ended.
-      always: { guard: ({ context }) => context.request.use.action === 'lesson.write', target: 'weighing' },
-      invoke: {
-        src: 'ruleOnRun',
-        input: ({ context }) => context,
-        onDone: [
-          { guard: ({ event }) => event.output.decision === 'allow', target: 'weighing' },
-          { target: 'recording', actions: assign({ permit: ({ event }) => event.output }) },
-        ],
-      },
+    ruling: {
+      entry: assign({ permit: ({ context }) => ruling(context) }),
+      always: [
+        { guard: ({ context }) => unsought(context) !== null, target: 'seeking' },
+        { target: 'recording' },
+      ],
     },
-    weighing: {
+    seeking: {
       invoke: {
-        src: 'ruleOnUse',
+        src: 'seekGrant',
         input: ({ context }) => context,
-        onDone: {
-          target: 'recording',
-          actions: assign({
-            permit: ({ context, event: { output } }) =>
-              output.decision === 'allow' ? holdToAllowance(context.request, output.policies) : output,
-          }),
-        },
+        onDone: { target: 'ruling', actions: assign({ session: ({ event }) => event.output }) },
       },
     },
     // A decision that could not be stored is never given, and no answer is a no.

@@ -1,7 +1,7 @@
 import type { ChatMessage, JsonSchema, Stop } from '@assay/contracts';
 import type { Checkpoint } from '@assay/contracts/tools';
-import { assign, fromPromise, setup } from 'xstate';
-import { runToEnd } from '../actors/index.ts';
+import { assign, setup } from 'xstate';
+import { fromAsync, runToEnd } from '../actors/index.ts';
 import type { Governed } from '../ports/index.ts';
 import { pendingCall } from './progress.ts';
 import { act, authorise, type Loop, resume, think } from './steps.ts';
@@ -23,8 +23,7 @@ export type ReactOutcome = { ok: true; text: string } | { ok: false; stop: Stop 
 
 const NOTHING_YET: Checkpoint = { v: 1, turns: [], answer: null, toolbox: { diff: '', notes: '' } };
 
-const step = (run: (loop: Loop) => Promise<Partial<Loop>>) =>
-  fromPromise<Partial<Loop>, Loop>(({ input }) => run(input));
+const step = (run: (loop: Loop) => Promise<Partial<Loop>>) => fromAsync(run);
 
 const machine = setup({
   types: { context: {} as Loop, input: {} as ReactOptions, output: {} as ReactOutcome },

@@ -1,6 +1,7 @@
 import { messageOf } from '@assay/contracts';
 import type { Finished, Refused, RunRequest } from '@assay/contracts/runner';
-import { assign, createActor, fromPromise, setup, toPromise } from 'xstate';
+import { assign, createActor, setup, toPromise } from 'xstate';
+import { fromAsync } from '../actors/index.ts';
 
 export interface Survey {
   /** Dependency folders were found on the host, among the operator's, or in the set-up cache. */
@@ -36,8 +37,7 @@ const setupFailure = ({ exitCode, output }: Finished): string =>
   `The set-up command ${exitCode === null ? 'did not finish' : `failed with exit code ${exitCode}`}, so the ` +
   `command did not run. Correct it and try again.\n${output.slice(-SETUP_OUTPUT_CHARS)}`;
 
-const step = <Output>(act: (context: Context) => Promise<Output>) =>
-  fromPromise<Output, Context>(({ input }) => act(input));
+const step = <Output>(act: (context: Context) => Promise<Output>) => fromAsync(act);
 
 const input = ({ context }: { context: Context }): Context => context;
 

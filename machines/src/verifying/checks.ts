@@ -26,13 +26,16 @@ export interface CheckInput {
   ports: VerifierPorts;
 }
 
+const runsCommands = ({ plan }: CheckJob): boolean => plan.checks.some(({ type }) => type === 'command');
+
+/** A given draft that no critic reads could end its run with no call, and so without policy being asked. */
+export const needsPermit = (job: CheckJob): boolean =>
+  runsCommands(job) || (job.plan.review === null && job.work === job.original);
+
 /** Every command is put to governance before any runs, so that a wait for approval repeats none. */
 export async function permitCommands({ job, governed }: CheckInput): Promise<Stop | null> {
-  const { plan, work, original } = job;
-  // A given draft that no critic reads could end its run with no call, and so without policy being asked.
-  if (plan.review === null && work === original && plan.checks.every(({ type }) => type !== 'command'))
-    return governed.admit();
-  for (const [index, spec] of plan.checks.entries()) {
+  if (!runsCommands(job)) return governed.admit();
+  for (const [index, spec] of job.plan.checks.entries()) {
     if (spec.type !== 'command') continue;
     const summary = `run_command ${excerpt(spec.run, SUMMARY_CHARS)}`;
     const use = { callId: `check-${index}`, tool: 'run_command', kind: 'command', risk: 'medium' } as const;

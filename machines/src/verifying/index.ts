@@ -1,12 +1,12 @@
-import type { Audited, AuditJob, CheckJob, Outcome, RawFinding, Severity, Stop } from '@assay/contracts';
-import { assign, fromPromise, setup } from 'xstate';
-import { runToEnd, settled } from '../actors/index.ts';
+import type { Audited, AuditJob, CheckJob, Outcome, RawFinding, Severity } from '@assay/contracts';
+import { assign, setup } from 'xstate';
+import { fromAsync, runToEnd, settled } from '../actors/index.ts';
 import type { Artifact } from '../artifact/index.ts';
 import { artifactOf } from '../artifacts/index.ts';
 import { auditReviews } from '../audit/index.ts';
 import type { JobMeter } from '../calling/index.ts';
 import type { Governed } from '../ports/index.ts';
-import { type CheckInput, checkWork, permitCommands, type VerifierPorts } from './checks.ts';
+import { type CheckInput, checkWork, needsPermit, permitCommands, type VerifierPorts } from './checks.ts';
 import { type OpinionInput, unsettled, withOpinion } from './opinion.ts';
 
 export type { VerifierPorts } from './checks.ts';
@@ -59,9 +59,9 @@ function opinionInput({ job, governed, artifact, outcome }: Context): OpinionInp
 export const verifierMachine = setup({
   types: { input: {} as Input, context: {} as Context, output: {} as Outcome },
   actors: {
-    permitCommands: fromPromise<Stop | null, CheckInput>(({ input }) => permitCommands(input)),
-    checkWork: fromPromise<Outcome, CheckInput>(({ input }) => checkWork(input)),
-    withOpinion: fromPromise<Outcome, OpinionInput>(({ input }) => withOpinion(input)),
+    permitCommands: fromAsync(permitCommands),
+    checkWork: fromAsync(checkWork),
+    withOpinion: fromAsync(withOpinion),
   },
 }).createMachine({
   id: 'verifier',
@@ -71,8 +71,9 @@ export const verifierMachine = setup({
   states: {
     sorting: {
       always: [
-        { guard: ({ context }) => context.job.type === 'check', target: 'authorising' },
-        { target: 'auditing' },
+        { guard: ({ context }) => context.job.type === 'audit', target: 'auditing' },
+        { guard: ({ context }) => needsPermit(checkInput(context).job), target: 'authorising' },
+        { target: 'checking' },
       ],
     },
     authorising: {

@@ -76,11 +76,10 @@ export interface Bus {
   close(): Promise<void>;
 }
 
-const encoder = new TextEncoder();
 const decoder = new TextDecoder();
 
 export const jsonPacket = (value: unknown, headers: Headers = {}): Packet => ({
-  body: encoder.encode(JSON.stringify(value)),
+  body: Buffer.from(JSON.stringify(value)),
   headers,
 });
 

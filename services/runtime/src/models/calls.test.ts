@@ -36,6 +36,27 @@ describe('a reply', () => {
     expect((await model.describe()).price).toBeNull();
   });
 
+  const part = (text) => ({ type: 'text', text });
+  test.each([
+    [
+      { content: [{ type: 'thinking', thinking: [part('hm')] }, part('a'), part('b')] },
+      'stop',
+      { text: 'ab' },
+    ],
+    [{ content: null, refusal: 'No.' }, 'stop', { finish: 'filtered' }],
+    [{ content: 'a', refusal: false }, null, { text: 'a', finish: 'stop' }],
+    [{ content: '' }, 'content_filter', { finish: 'filtered' }],
+    [{ content: 'a' }, 'model_length', { finish: 'length' }],
+    [
+      { tool_calls: [{ function: { name: 'read', arguments: '' } }] },
+      'tool_calls',
+      { toolCalls: [{ id: expect.stringMatching(/^call_/), name: 'read', arguments: '{}' }] },
+    ],
+  ])('is read as servers write it: %j, %s', async (message, finish_reason, reply) => {
+    const model = await behind(() => ({ choices: [{ message, finish_reason }] }));
+    expect(await ask(model)).toMatchObject({ ok: true, reply });
+  });
+
   test('is priced as the settings say', async () => {
     const { model } = await scripted(() => ({ content: 'hi', usage: { input: 1000, output: 100 } }), {
       ASSAY_MODEL_PRICE: '9/9, m=$2/10',

@@ -6,8 +6,14 @@ import { setting } from './settings.ts';
 
 type Headers = Record<string, string | string[] | undefined>;
 
+interface Reply {
+  status: number;
+  headers: Headers;
+  body: string;
+}
+
 export type Fault =
-  | { kind: 'status'; status: number; headers: Headers; body: string }
+  | ({ kind: 'status' } & Reply)
   | {
       kind: 'unreachable' | 'dropped' | 'unreadable' | 'unfinished' | 'too-long' | 'prompt-cut';
       detail: string;
@@ -65,15 +71,36 @@ function holdsError(body: string): boolean {
   return parsed === undefined || Boolean((parsed as { error?: unknown } | null)?.error);
 }
 
-async function readBody(body: AsyncIterable<Buffer>): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of body) {
-    bytes += chunk.length;
-    if (bytes > LIMITS.replyBytes) throw new ExchangeError({ kind: 'oversized' });
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+/** One request and its whole reply. `dispatch` builds no stream for the body, which `request` would. */
+function exchange(
+  pool: Dispatcher,
+  options: Dispatcher.DispatchOptions,
+  signal?: AbortSignal | null,
+): Promise<Reply> {
+  let controller: Dispatcher.DispatchController | undefined;
+  const abort = (): void => controller?.abort(signal?.reason);
+  signal?.addEventListener('abort', abort);
+  return new Promise<Reply>((resolve, reject) => {
+    let head: Omit<Reply, 'body'> = { status: 0, headers: {} };
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    pool.dispatch(options, {
+      onRequestStart(started) {
+        controller = started;
+        if (signal?.aborted) abort();
+      },
+      onResponseStart(_, status, headers) {
+        head = { status, headers };
+      },
+      onResponseData(reading, chunk) {
+        bytes += chunk.length;
+        if (bytes > LIMITS.replyBytes) reading.abort(new ExchangeError({ kind: 'oversized' }));
+        else chunks.push(chunk);
+      },
+      onResponseEnd: () => resolve({ ...head, body: Buffer.concat(chunks).toString() }),
+      onResponseError: (_, error) => reject(error),
+    });
+  }).finally(() => signal?.removeEventListener('abort', abort));
 }
 
 async function openPools(env: Env): Promise<{ direct: Dispatcher; outside: Dispatcher }> {
@@ -94,21 +121,17 @@ export function openHttp(env: Env): Http {
         pools ??= openPools(env);
         const { direct, outside } = await pools;
         const { origin, pathname } = new URL(url);
-        const response = await (endpoint.provider === 'local' || LOOPBACK.test(url)
-          ? direct
-          : outside
-        ).request({
+        const pool = endpoint.provider === 'local' || LOOPBACK.test(url) ? direct : outside;
+        const request = {
           origin,
           path: pathname + endpoint.query,
           method: body === undefined ? 'GET' : 'POST',
           headers: { 'content-type': 'application/json', ...headers },
           body,
-          signal,
-        });
-        const text = await readBody(response.body);
-        const status = response.statusCode;
-        if (status < 300 && !holdsError(text)) return text;
-        throw new ExchangeError({ kind: 'status', status, headers: response.headers, body: text });
+        };
+        const reply = await exchange(pool, request, signal);
+        if (reply.status < 300 && !holdsError(reply.body)) return reply.body;
+        throw new ExchangeError({ kind: 'status', ...reply });
       } catch (error) {
         throw error instanceof ExchangeError ? error : networkError(error);
       }

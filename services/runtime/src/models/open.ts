@@ -2,15 +2,17 @@ import { type Model, UserError } from '@assay/contracts';
 import type { Env } from '../files/index.ts';
 import { recording, replaying } from '../tapes/index.ts';
 import { tapeSetting } from '../tapes/setting.ts';
+import { connectChat, connectLocal } from './chat-wire.ts';
 import { type Endpoint, endpointOf, providerOf } from './endpoint.ts';
 import { openHttp } from './http.ts';
 import { configuredName, DEFAULT_MODEL, isLocalModel, isSmall, MODEL_ROLES, modelNameFor } from './names.ts';
 import { connectOllama } from './ollama-wire.ts';
 import { type Models, unsent } from './port.ts';
-import { connectLocal, connectSdk } from './sdk-wire.ts';
+import { connectSdk } from './sdk-wire.ts';
 import { keysIn } from './secrets.ts';
 import { ServedModel } from './served-model.ts';
 import { readCount, setting, statedSettings } from './settings.ts';
+import type { Wire } from './wire.ts';
 
 const CONCURRENCY = { remote: 64, ollama: 4, local: 1 };
 
@@ -48,7 +50,8 @@ function liveModels(env: Env): Models {
     return stated(name).concurrency ?? (isLocalModel(name) ? CONCURRENCY.local : served);
   }
 
-  function connect(endpoint: Endpoint) {
+  async function connect(endpoint: Endpoint): Promise<Wire> {
+    if (endpoint.provider === 'compatible') return connectChat(endpoint, http);
     if (endpoint.provider === 'local') return connectLocal(endpoint, http);
     if (endpoint.provider !== 'ollama') return connectSdk(endpoint, http);
     const usual = readCount(setting(env, 'OLLAMA_CONTEXT_LENGTH'));

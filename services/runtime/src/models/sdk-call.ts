@@ -5,14 +5,13 @@ import type {
 } from '@ai-sdk/provider';
 import type { ChatMessage, ModelReply } from '@assay/contracts';
 import type { Provider } from './endpoint.ts';
-import { ExchangeError } from './http.ts';
 import type { WireRequest } from './quirks.ts';
-import { argumentsObject, type Generation } from './wire.ts';
+import { argumentsObject, finishOf, type Generation, isStrict, NO_REPLY } from './wire.ts';
 
 /** About 1,024 tokens, the least that Anthropic caches. */
 const CACHEABLE_CHARS = 4000;
 const CACHED = { anthropic: { cacheControl: { type: 'ephemeral' } } };
-const BROKEN_OFF = /^(error|abort|insufficient_system_resource|malformed_function_call)$/i;
+const FINISHES: Record<string, ModelReply['finish']> = { length: 'length', 'content-filter': 'filtered' };
 
 function sdkMessage(message: ChatMessage): LanguageModelV3Message {
   const text = { type: 'text', text: message.content } as const;
@@ -28,9 +27,8 @@ function sdkMessage(message: ChatMessage): LanguageModelV3Message {
         toolName: call.name,
         input: argumentsObject(call.arguments),
       }));
-      // Anthropic and Google refuse an empty turn, which the retry of an empty reply would hold.
       if (calls.length === 0 && !text.text.trim()) {
-        return { role: 'assistant', content: [{ ...text, text: '(no reply)' }] };
+        return { role: 'assistant', content: [{ ...text, text: NO_REPLY }] };
       }
       return { role: 'assistant', content: text.text.trim() ? [text, ...calls] : calls };
     }
@@ -44,18 +42,6 @@ function sdkMessage(message: ChatMessage): LanguageModelV3Message {
   }
 }
 
-/** OpenAI's strict mode refuses a schema with an optional or an unlisted property. */
-function isStrict(schema: unknown): boolean {
-  if (typeof schema !== 'object' || schema === null) return true;
-  const { type, properties, required, additionalProperties } = schema as Record<string, unknown>;
-  if ([type].flat().includes('object')) {
-    const listed = Array.isArray(required) ? required : [];
-    const complete = Object.keys(properties ?? {}).every((name) => listed.includes(name));
-    if (!complete || additionalProperties !== false) return false;
-  }
-  return Object.values(schema).every(isStrict);
-}
-
 export function callOptions(request: WireRequest, provider: Provider): LanguageModelV3CallOptions {
   const { messages, maxOutputTokens, temperature, schema, tools } = request;
   const prompt = messages.map(sdkMessage);
@@ -63,8 +49,7 @@ export function callOptions(request: WireRequest, provider: Provider): LanguageM
   if (provider === 'anthropic' && first?.role === 'system' && first.content.length >= CACHEABLE_CHARS) {
     first.providerOptions = CACHED;
   }
-  const renamed = request.completionCap && provider !== 'anthropic' && provider !== 'google';
-  const strictJsonSchema = isStrict(schema);
+  const renamed = request.completionCap && provider === 'openai';
   return {
     prompt,
     temperature,
@@ -77,19 +62,12 @@ export function callOptions(request: WireRequest, provider: Provider): LanguageM
       inputSchema: parameters,
     })),
     providerOptions: {
-      openai: { strictJsonSchema, ...(renamed && { maxCompletionTokens: maxOutputTokens }) },
-      compatible: { strictJsonSchema, ...(renamed && { max_completion_tokens: maxOutputTokens }) },
+      openai: {
+        strictJsonSchema: isStrict(schema),
+        ...(renamed && { maxCompletionTokens: maxOutputTokens }),
+      },
     },
   };
-}
-
-function finishOf({
-  unified,
-  raw = '',
-}: LanguageModelV3GenerateResult['finishReason']): ModelReply['finish'] {
-  if (BROKEN_OFF.test(raw)) throw new ExchangeError({ kind: 'unfinished', detail: raw });
-  if (unified === 'length' || /^(max_tokens|model_length)$/i.test(raw)) return 'length';
-  return unified === 'content-filter' ? 'filtered' : 'stop';
 }
 
 export function generationOf({ content, finishReason, usage }: LanguageModelV3GenerateResult): Generation {
@@ -102,7 +80,11 @@ export function generationOf({ content, finishReason, usage }: LanguageModelV3Ge
   // Some servers count reasoning only in the grand total.
   const beyondInput = input ? Number(usage.raw?.total_tokens ?? 0) - input : 0;
   return {
-    reply: { text: joined('text'), toolCalls, finish: finishOf(finishReason) },
+    reply: {
+      text: joined('text'),
+      toolCalls,
+      finish: finishOf(finishReason.raw ?? '', FINISHES[finishReason.unified] ?? 'stop'),
+    },
     reasoning: joined('reasoning'),
     usage: { input, output: Math.max(usage.outputTokens.total ?? 0, beyondInput), cacheRead, cacheWrite },
   };

@@ -1,15 +1,8 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
-import { z } from 'zod';
 import type { Endpoint } from './endpoint.ts';
 import { type Http, parseJson } from './http.ts';
 import { callOptions, generationOf } from './sdk-call.ts';
 import type { Wire } from './wire.ts';
-
-const LocalModel = z.object({
-  id: z.string(),
-  parameters: z.number().nullish(),
-  context_length: z.number().nullish(),
-});
 
 /** Google's package answers a continuation token with more requests, which nobody approved. Without it, the reply is cut off. */
 function withoutContinuation(body: string): string {
@@ -35,14 +28,10 @@ async function languageModel(endpoint: Endpoint, http: Http): Promise<LanguageMo
   const options = { baseURL, fetch, apiKey: key ?? '' };
   if (provider === 'openai') return (await import('@ai-sdk/openai')).createOpenAI(options).chat(id);
   if (provider === 'google') return (await import('@ai-sdk/google')).createGoogleGenerativeAI(options)(id);
-  if (provider === 'anthropic') {
-    const { createAnthropic } = await import('@ai-sdk/anthropic');
-    return createAnthropic(
-      keyVariable === 'ANTHROPIC_AUTH_TOKEN' ? { baseURL, fetch, authToken: key } : options,
-    )(id);
-  }
-  const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
-  return createOpenAICompatible({ ...options, name: 'compatible', supportsStructuredOutputs: true })(id);
+  const { createAnthropic } = await import('@ai-sdk/anthropic');
+  return createAnthropic(
+    keyVariable === 'ANTHROPIC_AUTH_TOKEN' ? { baseURL, fetch, authToken: key } : options,
+  )(id);
 }
 
 export async function connectSdk(endpoint: Endpoint, http: Http): Promise<Wire> {
@@ -53,20 +42,5 @@ export async function connectSdk(endpoint: Endpoint, http: Http): Promise<Wire> 
     nativeTools: true,
     generate: async (request, abortSignal) =>
       generationOf(await model.doGenerate({ ...callOptions(request, endpoint.provider), abortSignal })),
-  };
-}
-
-/** Waits, with no time limit, until the local server has downloaded and loaded the model. */
-export async function connectLocal(endpoint: Endpoint, http: Http): Promise<Wire> {
-  const body = await http.send(endpoint, {
-    url: `${endpoint.url}/models/${encodeURIComponent(endpoint.id)}`,
-  });
-  const { id, parameters, context_length } = LocalModel.parse(JSON.parse(body));
-  return {
-    ...(await connectSdk(endpoint, http)),
-    name: id,
-    parameters: parameters || null,
-    contextTokens: context_length || null,
-    nativeTools: false,
   };
 }

@@ -7,6 +7,7 @@ import { numberSetting } from '../settings/index.ts';
 import { type Log, openLog, startTelemetry } from '../telemetry/index.ts';
 import { type Clock, SYSTEM_CLOCK } from './clock.ts';
 import { serveHealth } from './health.ts';
+import { shareTheMachine } from './memory.ts';
 
 /** Beyond the drain time, for handing back work and flushing spans. */
 const EXIT_GRACE_MS = 4000;
@@ -40,6 +41,7 @@ export async function runProcess(
   role: string,
   start: (env: Env, log: Log) => Promise<Running>,
 ): Promise<never> {
+  shareTheMachine();
   const { env } = process;
   const log = openLog(role, env);
   let running: Running | undefined;

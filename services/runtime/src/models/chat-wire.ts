@@ -1,0 +1,136 @@
+// The chat-completions API of self-hosted and third-party servers. It is spoken directly because the AI SDK's
+// package passes each reply through web streams, which costs more time and memory than the rest of a call.
+import type { ChatMessage } from '@assay/contracts';
+import { z } from 'zod';
+import type { Endpoint } from './endpoint.ts';
+import type { Http } from './http.ts';
+import type { WireRequest } from './quirks.ts';
+import { argumentsObject, finishOf, type Generation, isStrict, NO_REPLY, type Wire } from './wire.ts';
+
+const LocalModel = z.object({
+  id: z.string(),
+  parameters: z.number().nullish(),
+  context_length: z.number().nullish(),
+});
+
+const Choice = z.object({
+  message: z.object({
+    content: z
+      .union([z.string(), z.array(z.object({ type: z.string(), text: z.unknown().optional() }))])
+      .nullish(),
+    /** Some servers send `false` here. */
+    refusal: z.unknown().optional(),
+    reasoning_content: z.string().nullish(),
+    reasoning: z.string().nullish(),
+    tool_calls: z
+      .array(
+        z.object({
+          id: z.string().nullish(),
+          function: z.object({ name: z.string(), arguments: z.string() }),
+        }),
+      )
+      .nullish(),
+  }),
+  finish_reason: z.string().nullish(),
+});
+
+const Completion = z.object({
+  choices: z.tuple([Choice], z.unknown()),
+  usage: z
+    .object({
+      prompt_tokens: z.number().nullish(),
+      completion_tokens: z.number().nullish(),
+      total_tokens: z.number().nullish(),
+      prompt_tokens_details: z.object({ cached_tokens: z.number().nullish() }).nullish(),
+    })
+    .nullish(),
+});
+
+function chatMessage(message: ChatMessage): object {
+  const { role, content } = message;
+  if (role === 'tool') return { role, tool_call_id: message.callId, content };
+  if (role !== 'assistant') return { role, content };
+  const said = content.trim() ? content : null;
+  if (!message.toolCalls?.length) return { role, content: said ?? NO_REPLY };
+  const calls = message.toolCalls.map(({ id, name, arguments: json }) => ({
+    id,
+    type: 'function',
+    function: { name, arguments: JSON.stringify(argumentsObject(json)) },
+  }));
+  return { role, content: said, tool_calls: calls };
+}
+
+const bodyOf = (model: string, request: WireRequest): string => {
+  const { messages, maxOutputTokens, completionCap, temperature, schema, tools } = request;
+  return JSON.stringify({
+    model,
+    [completionCap ? 'max_completion_tokens' : 'max_tokens']: maxOutputTokens,
+    temperature,
+    response_format: schema && {
+      type: 'json_schema',
+      json_schema: { schema, strict: isStrict(schema), name: 'response' },
+    },
+    messages: messages.map(chatMessage),
+    tools: tools?.length ? tools.map((tool) => ({ type: 'function', function: tool })) : undefined,
+  });
+};
+
+function textOf({ content }: z.infer<typeof Choice>['message']): string {
+  if (!Array.isArray(content)) return content ?? '';
+  return content.map(({ type, text }) => (type === 'text' && typeof text === 'string' ? text : '')).join('');
+}
+
+function generationOf({ choices, usage }: z.infer<typeof Completion>, request: WireRequest): Generation {
+  const [{ message, finish_reason: reason }] = choices;
+  const refused = typeof message.refusal === 'string' && message.refusal !== '';
+  const toolCalls = (message.tool_calls ?? []).map(({ id, function: call }, index) => ({
+    id: id ?? `call_${request.messages.length}_${index}`,
+    name: call.name,
+    arguments: call.arguments || '{}',
+  }));
+  const input = usage?.prompt_tokens ?? 0;
+  // Some servers count reasoning only in the grand total.
+  const beyondInput = input ? (usage?.total_tokens ?? 0) - input : 0;
+  return {
+    reply: {
+      text: textOf(message),
+      toolCalls,
+      finish: finishOf(reason ?? '', refused ? 'filtered' : 'stop'),
+    },
+    reasoning: message.reasoning_content ?? message.reasoning ?? '',
+    usage: {
+      input,
+      output: Math.max(usage?.completion_tokens ?? 0, beyondInput),
+      cacheRead: usage?.prompt_tokens_details?.cached_tokens ?? 0,
+    },
+  };
+}
+
+export function connectChat(endpoint: Endpoint, http: Http): Wire {
+  const url = `${endpoint.url}/chat/completions`;
+  const headers = endpoint.key ? { authorization: `Bearer ${endpoint.key}` } : undefined;
+  return {
+    parameters: null,
+    contextTokens: null,
+    nativeTools: true,
+    async generate(request, signal) {
+      const reply = await http.send(endpoint, { url, headers, body: bodyOf(endpoint.id, request), signal });
+      return generationOf(Completion.parse(JSON.parse(reply)), request);
+    },
+  };
+}
+
+/** Waits, with no time limit, until the local server has downloaded and loaded the model. */
+export async function connectLocal(endpoint: Endpoint, http: Http): Promise<Wire> {
+  const body = await http.send(endpoint, {
+    url: `${endpoint.url}/models/${encodeURIComponent(endpoint.id)}`,
+  });
+  const { id, parameters, context_length } = LocalModel.parse(JSON.parse(body));
+  return {
+    ...connectChat(endpoint, http),
+    name: id,
+    parameters: parameters || null,
+    contextTokens: context_length || null,
+    nativeTools: false,
+  };
+}
