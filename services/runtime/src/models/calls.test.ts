@@ -242,6 +242,12 @@ describe('a stalled call', () => {
   });
 });
 
+test('a request names its client', async () => {
+  const { model, server } = await scripted(() => 'hi');
+  await ask(model);
+  expect(server.requests[0].headers['user-agent']).toBe('assay');
+});
+
 test('a 429 lowers the number of calls at once', async () => {
   const { model, server } = await scripted(() => ({ status: 429 }), { ASSAY_MODEL_CONCURRENCY: '2' });
   await ask(model);

@@ -126,7 +126,8 @@ export function openHttp(env: Env): Http {
           origin,
           path: pathname + endpoint.query,
           method: body === undefined ? 'GET' : 'POST',
-          headers: { 'content-type': 'application/json', ...headers },
+          // Firewalls in front of some providers refuse a request that names no client.
+          headers: { 'content-type': 'application/json', 'user-agent': 'assay', ...headers },
           body,
         };
         const reply = await exchange(pool, request, signal);

@@ -41,7 +41,6 @@ export async function runProcess(
   role: string,
   start: (env: Env, log: Log) => Promise<Running>,
 ): Promise<never> {
-  shareTheMachine();
   const { env } = process;
   const log = openLog(role, env);
   let running: Running | undefined;
@@ -54,6 +53,8 @@ export async function runProcess(
   await serveHealth(env, () => !stopping && running !== undefined && (running.isReady?.() ?? true));
 
   running = await start(env, log);
+  // Only now, since a changed V8 flag voids the compiled copies of the Node modules that are still to load.
+  shareTheMachine();
   log.info({ url: running.url }, 'Ready');
   tellParent({ type: 'ready', url: running.url });
 
