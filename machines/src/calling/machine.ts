@@ -122,7 +122,7 @@ export const modelCallMachine = setup({
   },
 }).createMachine({
   id: 'model-call',
-  context: ({ input }) => ({ ...input, room: 0, failures: 0, waits: 0, cutOffs: 0, pauseMs: 0, asked: null }),
+  context: ({ input }) => ({ room: 0, failures: 0, waits: 0, cutOffs: 0, pauseMs: 0, asked: null, ...input }),
   output: ({ context }) => settled(context.asked),
   initial: 'authorising',
   states: {

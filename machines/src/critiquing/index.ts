@@ -136,7 +136,7 @@ export const criticMachine = setup({
   actors: { ask: fromAsync(ask) },
 }).createMachine({
   id: 'critic',
-  context: ({ input }) => ({ ...input, critiques: [], retry: [], stop: null }),
+  context: ({ input }) => ({ critiques: [], retry: [], stop: null, ...input }),
   output: ({ context }) => outcomeOf(context),
   initial: 'asking',
   states: {
@@ -178,7 +178,7 @@ async function viewOf(job: CritiqueJob, model: ModelInfo): Promise<Sitting> {
   const tokens = viewTokens(plan, model, around + replyTokens(job, model));
   const room = { tokens: scope.length > 0 ? Math.min(tokens, besideTools) : tokens, focus };
   const view = work.render(room);
-  if (job.confirm === null || job.previous === undefined) return { ...view, scope };
+  if (job.confirm === null || job.previous === undefined) return { scope, ...view };
   const mended = (await import('../change/index.ts')).mendedPart(job.work, job.previous, job.confirm);
   return { ...view, pieces: artifact.open(mended).render(room).pieces, scope };
 }

@@ -129,10 +129,10 @@ export const drafterMachine = setup({
 }).createMachine({
   id: 'drafter',
   context: ({ input }) => ({
-    ...input,
     messages: draftMessages(input.job, input.model, input.artifact, input.lessons),
     tries: 0,
     outcome: null,
+    ...input,
   }),
   output: ({ context }) => settled(context.outcome),
   initial: 'writing',

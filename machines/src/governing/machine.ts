@@ -34,7 +34,7 @@ const deny = (policies: string[], message: string): Permit => ({
 
 function rule({ role, request, ports, session }: Context, { question, approval }: Matter): Permit {
   const ask = (approved: boolean) =>
-    ports.policy({ ...question, context: { ...question.context, approved } });
+    ports.policy({ ...question, context: Object.assign({}, question.context, { approved }) });
   const plain = ask(false);
   if (plain.allow) return { decision: 'allow', policies: plain.policies };
 
@@ -92,7 +92,7 @@ export const governanceMachine = setup({
   },
 }).createMachine({
   id: 'governance',
-  context: ({ input }) => ({ ...input, permit: deny([], 'Nothing permitted this.'), session: {} }),
+  context: ({ input }) => ({ permit: deny([], 'Nothing permitted this.'), session: {}, ...input }),
   output: ({ context }) => context.permit,
   initial: 'ruling',
   states: {

@@ -20,8 +20,8 @@ export const givenDraft = (context: RunContext): string | null =>
   context.rounds[0]?.mode === 'given' ? context.rounds[0].work : null;
 
 export const newRound = (draft: Pick<Round, 'revision' | 'mode' | 'work' | 'base' | 'discarded'>): Round => ({
-  ...draft,
   checks: null,
+  ...draft,
   findings: [],
   review: 'none',
   summary: '',

@@ -70,17 +70,17 @@ export function jobOf(context: RunContext, step: Step): Job {
   const { token, allowance, name } = step;
   const panel = chosenCheckers(context);
   const common = { v: 1, runId, token, step: name, revision, brief, plan, allowance, grants, panel } as const;
-  if (step.type === 'draft') return { ...common, type: 'draft', repair: repairOf(context) };
+  if (step.type === 'draft') return { type: 'draft', ...common, repair: repairOf(context) };
 
   const { work, checks, base } = roundInHand(context);
   const original = givenDraft(context);
   switch (step.type) {
     case 'check':
-      return { ...common, type: 'check', work, original };
+      return { type: 'check', ...common, work, original };
     case 'critique':
       return {
-        ...common,
         type: 'critique',
+        ...common,
         work,
         original,
         checker: step.checker,
@@ -93,8 +93,8 @@ export function jobOf(context: RunContext, step: Step): Job {
       };
     case 'audit':
       return {
-        ...common,
         type: 'audit',
+        ...common,
         work,
         previous: roundAt(context, base)?.work ?? null,
         reviews: wave.reviews,

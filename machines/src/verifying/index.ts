@@ -65,7 +65,7 @@ export const verifierMachine = setup({
   },
 }).createMachine({
   id: 'verifier',
-  context: ({ input }) => ({ ...input, outcome: null }),
+  context: ({ input }) => ({ outcome: null, ...input }),
   output: ({ context }) => settled(context.outcome),
   initial: 'sorting',
   states: {

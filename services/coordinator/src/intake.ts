@@ -113,15 +113,15 @@ export class Intake {
     );
     const result = resultOf(run.context, isoTime);
     const summary = summaryOf(id, run, result, isoTime(delivery.storedAtMs), moment.atMs);
-    const record = { ...base, summary, taskHash: hashOf(sent), run, result };
+    const record = { summary, taskHash: hashOf(sent), run, result, ...base };
     const subject = isAsk(delivery) ? SUBJECTS.ask : SUBJECTS.tasks;
     const span = startSpan('route', {
       parent: stageSpan(record),
       kind: SpanKind.CONSUMER,
       attributes: {
-        ...messagingAttributes(subject, subject),
         'assay.recipe': route.recipe,
         'assay.route.why': route.why,
+        ...messagingAttributes(subject, subject),
       },
     });
     const saved = await this.#runs.store.inTurn(id, () => this.#runs.create(record, progress));

@@ -115,8 +115,8 @@ export function endTrace({ trace, result, summary }: RunRecord, nowMs: number): 
     kind: SpanKind.CONSUMER,
     startMs,
     attributes: {
-      ...outcome,
       'assay.run.id': result.id,
+      ...outcome,
       'assay.route.why': route?.why,
       'assay.cleared_by': result.clearedBy ?? undefined,
       'assay.verdict': result.verdict ?? undefined,

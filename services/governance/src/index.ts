@@ -26,7 +26,7 @@ async function answer(chassis: Chassis, policy: Policy, governed: boolean, messa
   const span = startSpan(`authorise ${request.use.action}`, {
     parent,
     kind: SpanKind.SERVER,
-    attributes: { ...messagingAttributes(message.subject, 'permit.{role}'), 'assay.run.id': request.runId },
+    attributes: { 'assay.run.id': request.runId, ...messagingAttributes(message.subject, 'permit.{role}') },
   });
   try {
     const permit = await decidePermit({
@@ -45,9 +45,9 @@ async function answer(chassis: Chassis, policy: Policy, governed: boolean, messa
         async record(decided) {
           const at = new Date(clock.nowMs()).toISOString();
           const record: AuditRecord = {
-            ...auditRecordOf(role, request, decided),
             at,
             traceId: parent?.traceId,
+            ...auditRecordOf(role, request, decided),
           };
           await bus.store(INSIDE.audit(request.runId), jsonPacket(record), {
             id: `${request.id}-${decided.decision}`,

@@ -9,7 +9,7 @@ import {
   jetstreamManager,
   PubHeaders,
 } from '@nats-io/jetstream';
-import type { Msg, NatsConnection } from '@nats-io/transport-node';
+import { type Msg, type NatsConnection, headers as natsHeaders } from '@nats-io/transport-node';
 import { z } from 'zod';
 import { type Bus, StoreConflict, type Stored, StoreFull } from '../bus/index.ts';
 import type { Log } from '../telemetry/index.ts';
@@ -39,11 +39,10 @@ async function store(
   line: Line,
   ...[subject, { body, headers }, { id, expectSeq } = {}]: Parameters<Bus['store']>
 ): Promise<number> {
-  const conditions = {
-    ...(id !== undefined && { [PubHeaders.MsgIdHdr]: id }),
-    ...(expectSeq !== undefined && { [PubHeaders.ExpectedLastSubjectSequenceHdr]: String(expectSeq) }),
-  };
-  const answer = await line.ask(subject, body, BROKER_TIMEOUT_MS, toNats({ ...headers, ...conditions }));
+  const sent = toNats(headers) ?? natsHeaders();
+  if (id !== undefined) sent.set(PubHeaders.MsgIdHdr, id);
+  if (expectSeq !== undefined) sent.set(PubHeaders.ExpectedLastSubjectSequenceHdr, String(expectSeq));
+  const answer = await line.ask(subject, body, BROKER_TIMEOUT_MS, sent.keys().length > 0 ? sent : undefined);
   const receipt = Receipt.parse(answered(answer).json());
   if ('seq' in receipt) return receipt.seq;
   const { err_code: code, description } = receipt.error;

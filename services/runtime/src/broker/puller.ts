@@ -141,7 +141,7 @@ export class Puller implements Stoppable {
 
   async #work(message: Msg, receipt: string, lease: Lease): Promise<void> {
     const { handle, log } = this.#options;
-    const delivery = { ...deliveryOf(message, receipt), isHeld: () => lease.isHeld(Date.now()) };
+    const delivery = Object.assign(deliveryOf(message, receipt), { isHeld: () => lease.isHeld(Date.now()) });
     const settlement = await handle(delivery).catch((error: unknown): Settlement => {
       log.warn({ subject: message.subject, cause: messageOf(error) }, 'A message will be tried again');
       return { retryInMs: RETRY_MS };

@@ -97,7 +97,7 @@ function exchange(
         if (bytes > LIMITS.replyBytes) reading.abort(new ExchangeError({ kind: 'oversized' }));
         else chunks.push(chunk);
       },
-      onResponseEnd: () => resolve({ ...head, body: Buffer.concat(chunks).toString() }),
+      onResponseEnd: () => resolve({ body: Buffer.concat(chunks).toString(), ...head }),
       onResponseError: (_, error) => reject(error),
     });
   }).finally(() => signal?.removeEventListener('abort', abort));

@@ -39,7 +39,7 @@ export function refOf(span: Span): SpanRef {
 function contextOf(parent: SpanRef | null): Context {
   if (!parent) return ROOT_CONTEXT;
   const traceFlags = parent.sampled ? TraceFlags.SAMPLED : TraceFlags.NONE;
-  return trace.setSpanContext(ROOT_CONTEXT, { ...parent, traceFlags, isRemote: true });
+  return trace.setSpanContext(ROOT_CONTEXT, { traceFlags, isRemote: true, ...parent });
 }
 
 let chosenIds: { traceId: string; spanId: string } | undefined;

@@ -21,13 +21,12 @@ export const startJobSpan = (role: Worker, job: Job, delivery: Delivery, nowMs: 
     parent: parseTraceparent(delivery.headers[HEADERS.traceparent]),
     kind: SpanKind.CONSUMER,
     attributes: {
-      ...messagingAttributes(delivery.subject, `job.${role}.{lane}.{run}.{step}`),
-      // The subject holds the step's token, which only the worker may know.
-      'messaging.destination.name': `job.${role}`,
       'assay.run.id': job.runId,
       'assay.revision': job.revision,
       'assay.attempt': delivery.attempt,
       'assay.queued_ms': Math.max(0, nowMs - delivery.storedAtMs),
+      // The whole subject holds the step's token, which only the worker may know.
+      ...messagingAttributes(`job.${role}`, `job.${role}.{lane}.{run}.{step}`),
     },
   });
 
@@ -54,7 +53,7 @@ function attributesOf({ outcome }: JobReply): Attributes {
 
 export function describeReply(span: Span, reply: JobReply): void {
   const { spent, outcome } = reply;
-  span.setAttributes({ ...attributesOf(reply), 'assay.tokens': spent.inputTokens + spent.outputTokens });
+  span.setAttributes({ 'assay.tokens': spent.inputTokens + spent.outputTokens, ...attributesOf(reply) });
   if (outcome.type === 'stopped' && outcome.stop.code !== 'approval') {
     markFailed(span, outcome.stop.code, outcome.stop.message);
   }

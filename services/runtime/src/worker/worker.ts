@@ -174,7 +174,7 @@ class JobTaker {
       const reply: JobReply = { v: 1, runId: job.runId, token: job.token, outcome, spent, warnings };
       describeReply(span, reply);
       log.info(
-        { ...about, outcome: outcome.type === 'stopped' ? outcome.stop.code : outcome.type },
+        { outcome: outcome.type === 'stopped' ? outcome.stop.code : outcome.type, ...about },
         'Job done',
       );
       return reply;
