@@ -1,7 +1,7 @@
 import { type Diagnostic, messageOf, UserError, type Worker } from '@assay/contracts';
 import type { Env } from '@assay/runtime/files';
 import type { Models } from '@assay/runtime/models';
-import { runProcess, runService, tellParent, together } from '@assay/runtime/service';
+import { optimiseOnlyBusyWasm, runProcess, runService, tellParent, together } from '@assay/runtime/service';
 import { numberSetting, textSetting } from '@assay/runtime/settings';
 import type { Role } from './roles.ts';
 
@@ -65,6 +65,7 @@ const SERVERS: Record<Role, () => Promise<never>> = {
   },
   async governance() {
     const { startGovernance } = await import('@assay/governance');
+    optimiseOnlyBusyWasm();
     const { policy, diagnostics } = (await import('@assay/runtime/policy')).loadPolicy(env);
     await refuseFaults(diagnostics);
     return runService('governance', async (chassis) => startGovernance(chassis, policy));

@@ -1,5 +1,5 @@
 import { messageOf, UserError } from '@assay/contracts';
-import { EnvHttpProxyAgent, fetch, type Response } from 'undici';
+import type { Response } from 'undici';
 
 const CONNECT_TIMEOUT_MS = 5_000;
 const DEFAULT_SILENCE_MS = 60_000;
@@ -30,6 +30,8 @@ export function refusal(source: Source, response: Response): DownloadError {
 
 /** Makes one request, through the proxy of HTTPS_PROXY if there is one, and closes the connection after `read`. */
 export async function request<T>(source: Source, read: (response: Response) => Promise<T>): Promise<T> {
+  // Most starts download nothing, and undici is slow to load.
+  const { EnvHttpProxyAgent, fetch } = await import('undici');
   const silenceMs = source.silenceMs ?? DEFAULT_SILENCE_MS;
   const dispatcher = new EnvHttpProxyAgent({
     connect: { timeout: CONNECT_TIMEOUT_MS },

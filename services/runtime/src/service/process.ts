@@ -6,8 +6,8 @@ import type { Env } from '../files/index.ts';
 import { numberSetting } from '../settings/index.ts';
 import { type Log, openLog, startTelemetry } from '../telemetry/index.ts';
 import { type Clock, SYSTEM_CLOCK } from './clock.ts';
+import { shareTheMachine } from './engine.ts';
 import { serveHealth } from './health.ts';
-import { shareTheMachine } from './memory.ts';
 
 /** Beyond the drain time, for handing back work and flushing spans. */
 const EXIT_GRACE_MS = 4000;

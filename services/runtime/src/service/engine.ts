@@ -11,3 +11,8 @@ export function shareTheMachine(): void {
   setFlagsFromString('--heap-growing-percent=50');
   Buffer.poolSize = BUFFER_POOL_BYTES;
 }
+
+/** Call before Cedar loads. V8 would otherwise spend most of a second optimising code that runs once, at the start. */
+export function optimiseOnlyBusyWasm(): void {
+  setFlagsFromString('--wasm-tiering-budget=100000000');
+}
