@@ -34,6 +34,8 @@ RUN for user in setup coordinator governance drafter critic verifier learner cli
 COPY --from=dependencies /opt/assay /opt/assay
 COPY --from=built /opt/assay /opt/assay
 ENV NODE_ENV=production ASSAY_DATA=/data ASSAY_CACHE=/cache
+# As `assay up` does: by default, young objects would take about 100 MB more in each busy service.
+ENV NODE_OPTIONS=--max-semi-space-size=16
 USER node
 WORKDIR /opt/assay
 ENTRYPOINT ["assay"]

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { listenAddress, urlHost } from '@assay/gateway/operator';
 import { requireConfig } from '@assay/runtime/config';
 import { type Env, packageRoot } from '@assay/runtime/files';
-import { type ChildNews, drainMs } from '@assay/runtime/service';
+import { type ChildNews, drainMs, NODE_ARGUMENTS } from '@assay/runtime/service';
 import { dataFolder, textSetting } from '@assay/runtime/settings';
 import { SILENT } from '@assay/runtime/telemetry';
 import { findNatsServer } from '../broker-binary/index.ts';
@@ -92,7 +92,7 @@ export class Stack {
     await setUpStreams(environmentOf('drafter', env), SILENT);
 
     for (const role of ROLES.filter((name) => !skip.includes(name) && (name !== 'model' || modelPort))) {
-      const serve = [join(packageRoot(), 'bin', 'assay.mjs'), 'serve', role];
+      const serve = [...NODE_ARGUMENTS, join(packageRoot(), 'bin', 'assay.mjs'), 'serve', role];
       this.#services.set(
         role,
         this.#launch({ name: role, command: process.execPath, args: serve, env: environmentOf(role, env) }),

@@ -54,7 +54,7 @@ export async function runProcess(
 
   running = await start(env, log);
   // Only now, since a changed V8 flag voids the compiled copies of the Node modules that are still to load.
-  shareTheMachine();
+  shareTheMachine(role);
   log.info({ url: running.url }, 'Ready');
   tellParent({ type: 'ready', url: running.url });
 
