@@ -21,7 +21,8 @@ test('a real model is fetched and converted, talks sense, and keeps to a schema'
 
   expect(await client.models.retrieve(model)).toMatchObject({ parameters: 134_515_008 });
 
-  const answer = await ask('What is the capital of France?');
+  // Asked openly, it stops after one sentence on some CPUs and runs on for paragraphs on others.
+  const answer = await ask('Name the capital of France in one short sentence.', { max_tokens: 400 });
   expect(answer.choices[0].message.content).toContain('Paris');
   expect(answer.choices[0].finish_reason).toBe('stop');
 
