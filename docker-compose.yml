@@ -199,7 +199,11 @@ services:
     <<: *service
     command: [serve, critic]
     environment: *worker-settings
-    volumes: [*config, "critic-password:/data/secrets/critic:ro", "runner-socket:/run/assay:ro"]
+    volumes:
+      - *config
+      - critic-password:/data/secrets/critic:ro
+      - runner-socket:/run/assay:ro
+      - critic-reports:/cache:ro
 
   verifier:
     <<: *service
@@ -280,13 +284,19 @@ services:
     extra_hosts: ["host.docker.internal:host-gateway"]
     environment:
       <<: [*client-settings, *worker-settings]
-    volumes: [*config, "client-password:/data/secrets/client:ro", "runner-socket:/run/assay:ro"]
+    volumes:
+      - *config
+      - client-password:/data/secrets/client:ro
+      - runner-socket:/run/assay:ro
+      # Where `doctor` tells the critic service that its model is weak.
+      - critic-reports:/cache
 
 # A volume for each password, so that a container is given its own and no other.
 volumes:
   broker-config:
   broker-store:
   model-cache:
+  critic-reports:
   runner-socket:
   runner-deps:
   setup-password:

@@ -123,3 +123,14 @@ test('doctor counts the planted faults that a critic catches, and its misses fol
     { code: 'weak_critic', message: expect.stringContaining('caught 1 of 6') },
   ]);
 });
+
+test('doctor gives its figures, and a remedy, when it cannot write to the cache', async () => {
+  stack.model.setScript(() => PASS);
+  const file = join(tempFolder({ cache: 'a file, so no folder can be made in it' }), 'cache');
+  const { code, stdout } = await stack.assay(['doctor', '--json'], { env: { ASSAY_CACHE: file } });
+  const critic = JSON.parse(stdout).find(({ topic }) => topic === 'critic');
+  expect(code).toBe(0);
+  expect(critic).toMatchObject({ level: 'warn', figures: { caught: 0, planted: 6 } });
+  expect(critic.message).toContain('set ASSAY_CACHE');
+  expect(critic.message).not.toContain('weak_critic');
+});

@@ -1,4 +1,4 @@
-import { atOrAbove, type Result, type Task, UserError } from '@assay/contracts';
+import { atOrAbove, messageOf, type Result, type Task, UserError } from '@assay/contracts';
 import { type Catalog, planTask } from '@assay/machines/planning';
 import { isWeak, saveCriticReport } from '@assay/runtime/critic-reports';
 import { EmbeddedRun } from '@assay/runtime/embedded';
@@ -16,6 +16,16 @@ const objects = ({ findings }: Result): boolean =>
   findings.some(
     ({ source, severity, disputed }) => source === 'critic' && !disputed && atOrAbove(severity, 'high'),
   );
+
+/** Says why the score was not kept. The trial has been paid for, so its figures are given either way. */
+function keepScore(env: Env, model: string, score: { caught: number; planted: number }): string | null {
+  try {
+    saveCriticReport(env, { v: 1, model, ...score });
+    return null;
+  } catch (error) {
+    return `Runs will not know of this score (${messageOf(error)}): set ASSAY_CACHE to a folder that you can write.`;
+  }
+}
 
 /** Shows the critic planted faults and sound work, through the same machines and policy as any run. */
 export async function tryCritic(env: Env, catalog: Catalog, models: Models): Promise<Observation> {
@@ -48,14 +58,14 @@ export async function tryCritic(env: Env, catalog: Catalog, models: Models): Pro
   }
   const planted = TRIALS.filter(({ fault }) => fault).length;
   const score = { caught: planted - missed.length, planted };
-  saveCriticReport(env, { v: 1, model, ...score });
+  const unkept = keepScore(env, model, score);
   const sentences = [
     `${model} caught ${score.caught} of ${planted} planted faults, and faulted ${falseAlarms} of ${TRIALS.length - planted} sound texts.`,
     missed.length > 0 && `It missed: ${missed.join('; ')}.`,
-    isWeak(score) && 'Work that it reviews will carry a weak_critic warning.',
+    unkept ?? (isWeak(score) && 'Work that it reviews will carry a weak_critic warning.'),
     (isWeak(score) || falseAlarms > 0) && 'Lean on checks, or set ASSAY_CRITIC_MODEL to a stronger model.',
   ];
-  const level = isWeak(score) || falseAlarms > 0 ? 'warn' : 'ok';
+  const level = isWeak(score) || falseAlarms > 0 || unkept ? 'warn' : 'ok';
   return {
     topic: 'critic',
     level,
