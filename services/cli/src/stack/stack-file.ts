@@ -17,6 +17,10 @@ export type StackFile = z.infer<typeof StackFile>;
 
 export const stackFilePath = (env: Env): string => join(dataFolder(env), 'stack.json');
 
+/** From `/proc/PID/status`. A process is a zombie once its first thread ends, but its ports and files last until all have. */
+export const hasEnded = (status: string): boolean =>
+  /^State:\s+[ZX]/m.test(status) && /^Threads:\s+[01]$/m.test(status);
+
 export function isAlive(pid: number): boolean {
   try {
     process.kill(pid, 0);
@@ -25,7 +29,7 @@ export function isAlive(pid: number): boolean {
   }
   // A process that has died but has not been reaped still takes signals.
   try {
-    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+    return !hasEnded(readFileSync(`/proc/${pid}/status`, 'utf8'));
   } catch {
     return true;
   }
