@@ -137,7 +137,8 @@ describe.each([true, false])('with native tools %s', (nativeTools) => {
       'Made 1 repl',
       'Exit code 0',
     ]);
-    expect(log.requests[2].messages.at(-1).content).toContain('not ok 3');
+    // Into a pipe, Node 20 reports in TAP and Node 24 as it does at a terminal.
+    expect(log.requests[2].messages.at(-1).content).toMatch(/^(not ok 3 -|✖) leaves no doubled/m);
     expect(log.ms).toBeGreaterThanOrEqual(2e6);
   });
 
